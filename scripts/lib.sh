@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+# What all our scripts share: paths, messages, the build lock, and who builds.
+
+top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+build=$top/build
+linux=$build/linux
+
+# shellcheck source=scripts/base.conf
+. "$top/scripts/base.conf"
+
+say() { printf '%s\n' "$*" >&2; }
+
+die()
+{
+	say "${0##*/}: $1"
+	shift
+	[ $# -eq 0 ] || printf '%s\n' "$@" >&2
+	exit 1
+}
+
+is_root_in_users_checkout()
+{
+	[ "$EUID" -eq 0 ] && [ "$(stat -c %u "$top")" -ne 0 ]
+}
+
+# Under sudo, restart this script as the checkout's owner: nothing that it
+# writes then belongs to root, even if it is killed.
+become_owner()
+{
+	local uid gid home
+
+	is_root_in_users_checkout || return 0
+	read -r uid gid < <(stat -c '%u %g' "$top")
+	home=$(getent passwd "$uid" | cut -d: -f6) || true
+	give_back_to_owner
+	exec setpriv --reuid="$uid" --regid="$gid" --clear-groups \
+		env -u XDG_CACHE_HOME -u XDG_CONFIG_HOME HOME="${home:-/nonexistent}" \
+		"$top/scripts/${0##*/}" "$@"
+}
+
+# For what has to run as root inside build/, such as the tests.
+give_back_to_owner()
+{
+	is_root_in_users_checkout && [ -d "$build" ] || return 0
+	find "$build" -uid 0 -execdir chown -h --reference="$top" {} +
+}
+
+# One writer of build/ at a time. Scripts that we start inherit the lock.
+lock_build()
+{
+	[ "${BUILD_LOCK_HELD-}" != "$build" ] || return 0
+	mkdir -p "$build" && exec 9> "$build/lock" || die "cannot write to $build"
+	if ! flock -n 9; then
+		say "Waiting for another build in $build"
+		flock 9
+	fi
+	export BUILD_LOCK_HELD=$build
+}
+
+# Sets $scratch to a directory under build/ that is removed on exit.
+make_scratch()
+{
+	scratch=$build/scratch.${0##*/}
+	rm -rf "$scratch"
+	mkdir -p "$scratch"
+	trap 'rm -rf "$scratch"' EXIT
+	trap 'die interrupted' INT TERM HUP
+}
+
+# Our commits and diffs must not depend on anybody's git settings.
+isolate_git()
+{
+	unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_DEFAULT_HASH GIT_DIFF_OPTS
+	export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 GIT_ATTR_NOSYSTEM=1
+	export GIT_CONFIG_COUNT=2
+	export GIT_CONFIG_KEY_0=core.excludesFile GIT_CONFIG_VALUE_0=/dev/null
+	export GIT_CONFIG_KEY_1=core.attributesFile GIT_CONFIG_VALUE_1=/dev/null
+	export GIT_AUTHOR_NAME=queue GIT_AUTHOR_EMAIL=queue@invalid
+	export GIT_COMMITTER_NAME=queue GIT_COMMITTER_EMAIL=queue@invalid
+	export GIT_AUTHOR_DATE='@1700000000 +0000' GIT_COMMITTER_DATE='@1700000000 +0000'
+}
+
+lgit() { git -C "$linux" "$@"; }
+
+# Options for perf's makefile. A newer rustc's objects break Debian 12's linker
+# plugin, and another Python may come first on PATH. Warnings are for "make
+# lint" to reject: a user's newer compiler or shellcheck must not stop a build.
+# shellcheck disable=SC2034 # for our callers
+read -ra perf_options <<< "LIBUNWIND=1 NO_RUST=1 NO_SHELLCHECK=1 WERROR=0 \
+PYTHON=/usr/bin/python3 prefix=/usr/local ${PERF_OPTIONS-}"
