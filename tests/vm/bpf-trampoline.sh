@@ -1,0 +1,87 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# The trampoline of a live fentry program and the XDP dispatcher can be annotated.
+# Programs: objdump
+set -eu
+
+work=$(mktemp -d)
+workload=
+cleanup()
+{
+	[ -z "$workload" ] || kill "$workload"
+	umount /proc/kcore 2> /dev/null || true
+	rm -rf "$work"
+}
+trap cleanup EXIT
+cd "$work"
+export HOME="$work"
+
+fail()
+{
+	echo "$1"
+	cat listing
+	exit 1
+}
+
+# record FILE OPTION...
+record() { perf record -q -B -N -e cpu-clock:k -F 2000 -o "$@"; }
+
+# annotate FILE SYMBOL [DISASSEMBLER]
+annotate()
+{
+	printf '[annotate]\ndisassemblers = %s\n' "${3:-llvm}" > config
+	PERF_CONFIG=$work/config perf annotate -i "$1" --stdio -n "$2" > listing 2>&1
+}
+
+# The kernel's order for an fentry trampoline, and nothing behind it.
+check_trampoline()
+{
+	annotate "$1" "$trampoline" "${2-}" || fail "$1: cannot annotate"
+	sed -n 's/.*call.*<\(.*\)>/\1/p' listing | tr '\n' ' ' |
+		grep -Eqx '__bpf_prog_enter\w* bpf_prog_\w+_on_getpid __bpf_prog_exit\w* ' ||
+		fail "$1: wrong calls"
+	grep -Eq ' 0:\s+(push|endbr)' listing || fail "$1: wrong start"
+	tail -n 1 listing | grep -Eq 'ret' || fail "$1: wrong end"
+	echo "$1 ${2-}: $(grep -c ' : ' listing) instructions"
+}
+
+echo "Attached before the recording"
+perf test -w bpf_run fentry 600000 &
+workload=$!
+tries=0
+until trampoline=$(grep -o 'bpf_trampoline_[0-9][0-9]*' /proc/kallsyms); do
+	[ $((tries += 1)) -lt 100 ] || { echo "no trampoline appeared"; exit 1; }
+done
+record - -p "$workload" sleep 0.5 > pipe
+record kcore --kcore -p "$workload" sleep 0.1
+
+# As by a perf that keeps no copy.
+mount --bind /dev/null /proc/kcore
+record uncopied -p "$workload" sleep 0.5
+umount /proc/kcore
+check_trampoline uncopied
+
+kill "$workload"
+wait "$workload" || true
+workload=
+tries=0
+while grep -q "$trampoline" /proc/kallsyms; do
+	[ $((tries += 1)) -lt 100 ] || { echo "the trampoline stays"; exit 1; }
+done
+
+check_trampoline pipe capstone
+! annotate uncopied "$trampoline" || fail "annotated a trampoline that is gone"
+grep -q 'trampoline was not recorded' listing || fail "wrong reason"
+cp uncopied kcore/data
+check_trampoline kcore
+
+echo "Attached and detached during the recording"
+record during -- sh -c 'perf test -w bpf_run fentry 500; perf test -w bpf_run xdp 500'
+check_trampoline during objdump
+listed=$(awk '$2 == ":" { sum += $1 } END { print sum }' listing)
+perf script -i during -F ip,sym > samples
+[ "$listed" -eq "$(grep -c "$trampoline" samples)" ] || fail "samples are missing"
+
+annotate during bpf_dispatcher_xdp || fail "cannot annotate the dispatcher"
+grep -Eq 'je .*<bpf_prog_\w+_on_packet>' listing || fail "wrong dispatcher"
+[ "$(wc -l < listing)" -lt 20 ] || fail "the dispatcher's listing does not end"

@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs perf annotate, and parses its listings of BPF code."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+from dataclasses import dataclass, field
+
+
+def skip(reason):
+    print(f"Skip: {reason}")
+    sys.exit(2)
+
+
+def has_feature(name):
+    return not subprocess.run(["perf", "check", "feature", "-q",
+                               name]).returncode
+
+
+def disassemblers():
+    optional = {"llvm": "libLLVM", "capstone": "libcapstone"}
+    return ["objdump"] + [name for name, feature in optional.items()
+                          if has_feature(feature)]
+
+
+@dataclass
+class Insn:
+    offset: int
+    samples: int
+    text: str
+    # The number and text of the source line above; None under a blank one.
+    source: tuple = None
+
+
+@dataclass
+class Listing:
+    name: str
+    insns: list = field(default_factory=list)
+
+
+def parse_stdio(output):
+    listings, source = [], None
+    for line in output.splitlines():
+        if match := re.search(r"Disassembly of (\S+) for", line):
+            listings.append(Listing(match[1]))
+            source = None
+        elif match := re.match(r" +(\d+) : +([0-9a-f]+):\s*(.*)", line):
+            listings[-1].insns.append(
+                Insn(int(match[2], 16), int(match[1]),
+                     " ".join(match[3].split()), source))
+        elif match := re.match(r" +:(?: ([1-9]\d*) +(.*))?$", line):
+            source = match[1] and (int(match[1]), match[2])
+    return listings
+
+
+class PerfTest(unittest.TestCase):
+    """Gives perf a directory and a configuration of its own."""
+
+    maxDiff = 4000
+
+    @classmethod
+    def setUpClass(cls):
+        scratch = tempfile.TemporaryDirectory(prefix="perf-test-bpf-")
+        cls.addClassCleanup(scratch.cleanup)
+        cls.dir = scratch.name
+
+    @classmethod
+    def path(cls, name):
+        return os.path.join(cls.dir, name)
+
+    @classmethod
+    def environment(cls, disassembler=None, config=""):
+        with open(cls.path("config"), "w") as file:
+            file.write(f"[buildid]\ndir = {cls.path('cache')}\n")
+            file.write(f"[annotate]\n{config}\n")
+            if disassembler:
+                file.write(f"disassemblers = {disassembler}\n")
+        return dict(os.environ, PERF_CONFIG=cls.path("config"),
+                    DEBUGINFOD_URLS="")
+
+    @classmethod
+    def perf(cls, *args, disassembler=None, config="", check=True, **more):
+        more.setdefault("stdout", subprocess.PIPE)
+        more.setdefault("stdin", subprocess.DEVNULL)
+        result = subprocess.run(["perf", *args], stderr=subprocess.PIPE,
+                                env=cls.environment(disassembler, config),
+                                cwd=cls.dir, timeout=120, errors="replace",
+                                **more)
+        if result.returncode < 0 or (check and result.returncode):
+            raise AssertionError(f"perf {' '.join(args)}: status "
+                                 f"{result.returncode}\n{result.stderr}")
+        return result
+
+    @classmethod
+    def annotate(cls, data, *args, **more):
+        return parse_stdio(cls.perf("annotate", "-i", data, "--stdio", "-n",
+                                    *args, **more).stdout)

@@ -1,0 +1,271 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Annotates made-up recordings: foreign, damaged, and with trampolines."""
+
+import os
+import random
+import signal
+import struct
+import subprocess
+import sys
+import unittest
+
+from bpf_listing import PerfTest, disassemblers, has_feature, skip
+
+NAME = "bpf_prog_0102030405060708_main"
+SUB = "bpf_prog_1112131415161718_sub"
+TRAMPOLINE = "bpf_trampoline_6442450000"
+BASE = 0xffff800080100000
+HEADER_ARCH, HEADER_BPF_PROG_INFO, HEADER_BPF_BTF = 6, 25, 26
+
+# Offsets in struct bpf_prog_info of an array, its count and its record size.
+INSNS, KSYMS, LENS = (24, 16, None), (112, 104, None), (120, 108, None)
+LINES, LINE_ADDRS = (152, 148, 172), (160, 168, 176)
+BPIL_BITS = {INSNS: 0, KSYMS: 3, LENS: 4, LINES: 6, LINE_ADDRS: 7}
+BPIL_HEAD, INFO_SIZE = 20, 192
+
+STRINGS = b"\0made_up.c\0first();\0\x1b[2J%s second();\0"
+X86_SUB = bytes.fromhex("31c0c3")
+# push; call sub; pop; ret
+X86_MAIN = b"\x55\xe8" + struct.pack("<i", 0x1000 - 6) + b"\x5d\xc3"
+
+
+def pad(data):
+    return data + bytes(-len(data) % 8)
+
+
+def record(kind, body, misc=1):
+    return struct.pack("<IHH", kind, misc, 8 + len(pad(body))) + pad(body)
+
+
+def feature(number, body):
+    return record(80, struct.pack("<Q", number) + body, 0)
+
+
+def ksymbol(addr, size, name, flags=0):
+    return record(17, struct.pack("<QIHH", addr, size, 1, flags) +
+                  name.encode() + b"\0")
+
+
+def load(prog_id):
+    return record(18, struct.pack("<HHI8x", 1, 0, prog_id))
+
+
+def sample(ip):
+    return record(9, struct.pack("<QIIQ", ip, 1, 1, 1))
+
+
+def poke(addr, code):
+    return record(20, struct.pack("<QHH", addr, 0, len(code)) + code)
+
+
+def fragment(kind, total, offset, data):
+    return feature(HEADER_BPF_PROG_INFO,
+                   struct.pack("<4I", 0, kind, total, offset) + data)
+
+
+def btf_section():
+    header = struct.pack("<HBB5I", 0xeb9f, 1, 0, 24, 0, 0, 0, len(STRINGS))
+    return struct.pack("<3I", 1, 1, 24 + len(STRINGS)) + header + STRINGS
+
+
+def info_section(prog_id, funcs, lines=()):
+    """funcs: (address, code); lines: (address, number, offset of the text)."""
+    arrays = {
+        INSNS: [bytes([byte]) for _, code in funcs for byte in code],
+        KSYMS: [struct.pack("<Q", addr) for addr, _ in funcs],
+        LENS: [struct.pack("<I", len(code)) for _, code in funcs],
+        LINES: [struct.pack("<4I", 0, 1, text, number << 10)
+                for _, number, text in lines],
+        LINE_ADDRS: [struct.pack("<Q", addr) for addr, _, _ in lines],
+    }
+    info, data, bits = bytearray(INFO_SIZE), b"", 0
+    struct.pack_into("<I", info, 4, prog_id)
+    struct.pack_into("<I", info, 128, 1)
+    for (where, count, size), items in arrays.items():
+        if items:
+            bits |= 1 << BPIL_BITS[where, count, size]
+            struct.pack_into("<Q", info, where, len(data))
+            struct.pack_into("<I", info, count, len(items))
+            if size:
+                struct.pack_into("<I", info, size, len(items[0]))
+            data += pad(b"".join(items))
+    return struct.pack("<3IQ", 1, INFO_SIZE, len(data), bits) + info + data
+
+
+def patched(section, offset, value):
+    offset += BPIL_HEAD
+    return section[:offset] + struct.pack("<I", value) + section[offset + 4:]
+
+
+class Synthetic(PerfTest):
+    def write(self, arch, *records):
+        # cpu-clock, with IP, TID and PERIOD.
+        attr = struct.pack("<IIQQQ", 1, 64, 0, 1, 0x103).ljust(64, b"\0")
+        with open(self.path("data"), "wb") as file:
+            file.write(b"PERFILE2" + struct.pack("<Q", 16))
+            file.write(record(64, attr + struct.pack("<Q", 1), 0))
+            file.write(feature(HEADER_ARCH, struct.pack("<I", 64) +
+                               arch.encode().ljust(64, b"\0")))
+            file.writelines(records)
+
+    def write_program(self, arch="x86_64", main=X86_MAIN, sub=X86_SUB,
+                      base=BASE, info=lambda x: x, btf=lambda x: x, more=()):
+        lines = [(base, 10, 11), (base + 1, 0, 0), (base + 6, 12, 20)]
+        section = info_section(7, [(base, main), (base + 0x1000, sub)], lines)
+        self.write(arch, feature(HEADER_BPF_PROG_INFO, info(section)),
+                   feature(HEADER_BPF_BTF, btf(btf_section())),
+                   ksymbol(base, len(main), NAME),
+                   ksymbol(base + 0x1000, len(sub), SUB), load(7),
+                   sample(base), *more)
+
+    def texts(self, name, *args, **more):
+        listing, = self.annotate("data", name, *args, **more)
+        return [insn.text for insn in listing.insns]
+
+    def assert_fails(self, message, *args):
+        result = self.perf("annotate", "-i", "data", "--stdio", *args,
+                           check=False)
+        self.assertIn(message, result.stderr)
+        self.assertNotEqual(result.returncode, 0)
+
+    def foreign_disassemblers(self):
+        targets = subprocess.check_output(["objdump", "--help"], text=True)
+        return disassemblers()[0 if "s390" in targets else 1:]
+
+    def test_arm64(self):
+        with open(self.path("kallsyms"), "w") as file:
+            file.write("ffff800012345000 T _text\nffff800012345678 T helper\n"
+                       "ffff800012346000 T _etext\n")
+        main = struct.pack(
+            "<9I", 0xd503233f, 0xb4000040, 0x940003fe,  # paciasp; cbz; bl
+            0x929530ea, 0xf2a2468a, 0xf2d0000a,         # x10 = helper
+            0xd63f0140, 0xffffffff, 0xd65f03c0)         # blr; data; ret
+        kernel = record(1, struct.pack("<iIQQQ", -1, 0, 0xffff800012345000,
+                                       4096, 0xffff800012345000) +
+                        b"[kernel.kallsyms]_text\0")
+        self.write_program("aarch64", main, struct.pack("<I", 0xd65f03c0),
+                           more=[kernel])
+        for disassembler in self.foreign_disassemblers():
+            texts = self.texts(NAME, "--kallsyms", "kallsyms",
+                               disassembler=disassembler)
+            self.assertEqual(len(texts), 9, texts)
+            self.assertRegex(texts[1], rf"cbz x0, (0x)?c <{NAME}\+0xc>")
+            self.assertRegex(texts[2], rf"bl (0x)?{BASE + 0x1000:x} <{SUB}>")
+            self.assertEqual(texts[6], "blr x10 // <helper>")
+            self.assertEqual(texts[8], "ret")
+
+    def test_s390(self):
+        # lgr; brasl sub; br
+        main = bytes.fromhex("b9040023 c0e5000007fe 07fe")
+        self.write_program("s390x", main, main[-2:], 0x3ff80002000)
+        for disassembler in self.foreign_disassemblers():
+            texts = self.texts(NAME, disassembler=disassembler)
+            self.assertEqual([text.split()[0] for text in texts],
+                             ["lgr", "brasl", "br"])
+            self.assertIn(f"<{SUB}>", texts[1])
+
+    def test_32_bit(self):
+        self.write_program("i686", base=0xf8001000)
+        for disassembler in disassemblers():
+            texts = self.texts(NAME, disassembler=disassembler)
+            self.assertRegex(texts[0], "pushl? %ebp")
+            self.assertRegex(texts[1], f"calll? (0x)?f8002000 <{SUB}>")
+
+    def test_family_name(self):
+        self.write_program("x86")
+        self.assertRegex(self.texts(NAME)[0], "pushq? %rbp")
+
+    def test_line_zero_and_odd_text(self):
+        self.write_program()
+        listing, = self.annotate("data", "--source")
+        self.assertEqual([insn.source for insn in listing.insns],
+                         [(10, "first();"), None] +
+                         [(12, "?[2J%s second();")] * 2)
+
+    def test_address_reuse(self):
+        for missed_unload in (False, True):
+            unload = ksymbol(BASE + 0x1000, len(X86_SUB), SUB, 1)
+            self.write_program(more=[
+                b"" if missed_unload else unload,
+                ksymbol(BASE + 0x1000, 64, "bpf_prog_2122232425262728_new"),
+                load(8), sample(BASE + 0x1000)])
+            self.assertIn(f"<{SUB}>", self.texts(NAME)[1])
+            self.assert_fails("program was not recorded",
+                              "bpf_prog_2122232425262728_new")
+
+    def test_trampoline(self):
+        # The kernel says a page, but the program lies within it.
+        start = BASE - 64
+        code = b"\x55\xe8" + struct.pack("<i", 64 - 6) + b"\xc9\xc3"
+        whole = code.ljust(40, b"\xcc") + b"\x90" * 24
+        copy = struct.pack("<3Q512s", start, 0, 64, TRAMPOLINE.encode())
+        events = [ksymbol(start, 4096, TRAMPOLINE), sample(start + 1),
+                  sample(BASE + 1)]
+
+        self.write_program(more=events)
+        self.assert_fails("trampoline was not recorded", TRAMPOLINE)
+        self.assertEqual(self.annotate("data", NAME)[0].insns[1].samples, 1)
+
+        for kept in (poke(start, code),
+                     fragment(3, len(copy) + 64, 0, copy + whole)):
+            self.write_program(more=events + [kept])
+            for disassembler in disassemblers():
+                texts = self.texts(TRAMPOLINE, disassembler=disassembler)
+                self.assertEqual(len(texts), 4, texts)
+                self.assertIn(f"<{NAME}>", texts[1])
+
+    def test_info_after_its_samples(self):
+        section = info_section(7, [(BASE, X86_MAIN)])
+        events = [ksymbol(BASE, len(X86_MAIN), NAME), load(7), sample(BASE)]
+        first = fragment(1, len(section), 0, section[:64])
+        second = fragment(1, len(section), 64, section[64:])
+        self.write("x86_64", *events, first, second)
+        self.assertEqual(len(self.texts(NAME)), 4)
+        self.write("x86_64", *events, second)
+        self.assert_fails("a fragment is missing")
+
+    def test_damaged_code(self):
+        for offset, value in ((INSNS[0], 1 << 30), (INSNS[1], 1 << 30),
+                              (INSNS[1], 3), (KSYMS[0], 1 << 30),
+                              (KSYMS[1], 1), (LENS[1], 0xffffffff)):
+            with self.subTest(offset=offset, value=value):
+                self.write_program(info=lambda x: patched(x, offset, value))
+                self.assert_fails("is damaged")
+
+    def test_damaged_source(self):
+        cases = [dict(info=lambda x: patched(x, LINES[2], 1)),
+                 dict(info=lambda x: patched(x, LINE_ADDRS[1], 1)),
+                 dict(info=lambda x: patched(x, LINES[0], 1 << 30)),
+                 dict(btf=lambda x: x[:12] + b"junk" + x[16:])]
+        for number, case in enumerate(cases):
+            with self.subTest(number):
+                self.write_program(**case)
+                result = self.perf("annotate", "-i", "data", "--stdio",
+                                   "--source")
+                self.assertIn("no source lines", result.stderr)
+                self.assertNotIn("first();", result.stdout)
+
+    def test_random_damage_is_no_crash(self):
+        rng = random.Random(1)
+
+        def damage(section):
+            section = bytearray(section)
+            for _ in range(rng.randrange(4)):
+                struct.pack_into("<I", section,
+                                 4 * rng.randrange(len(section) // 4),
+                                 rng.choice([0, 1, 7, 1 << 31, 0xffffffff]))
+            return bytes(section)
+
+        for _ in range(int(os.environ.get("ROUNDS", 20))):
+            self.write_program(info=damage, btf=damage)
+            self.perf("annotate", "-i", "data", "--stdio", "--source", "-l",
+                      check=False)
+
+
+if __name__ == "__main__":
+    if not has_feature("bpf"):
+        skip("perf has no libbpf")
+    if sys.byteorder != "little":
+        skip("the recordings are little-endian")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    unittest.main(verbosity=2)

@@ -1,0 +1,413 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The BPF functions of a machine, over time.
+ *
+ * The kernel maps only know what is loaded now. Annotation comes afterwards,
+ * when a function may be gone and another one in its place.
+ */
+#include "bpf-funcs.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <linux/kernel.h>
+#include <linux/list.h>
+#include <linux/rbtree.h>
+#include <linux/unaligned.h>
+#include <linux/zalloc.h>
+#include <perf/event.h>
+
+#include "bpf-event.h"
+#include "bpf-utils.h"
+#include "dso.h"
+#include "env.h"
+#include "machine.h"
+#include "map.h"
+#include "maps.h"
+#include "mutex.h"
+#include "symbol.h"
+
+struct bpf_func {
+	struct rb_node node;
+	/* The one that was added before. */
+	struct bpf_func *older;
+	struct map *map;
+	struct symbol *sym;
+	u64 start;
+};
+
+/* A program that waits for its info. */
+struct bpf_load {
+	struct list_head list;
+	u32 id;
+	/* The ticks of the previous load event and of this one. */
+	u64 since, tick;
+	struct bpf_func *newest;
+};
+
+struct bpf_funcs {
+	struct mutex lock;
+	struct machine *machine;
+	/* By start, and then by time. Lives at one start do not overlap. */
+	struct rb_root tree;
+	struct bpf_func *newest;
+	/* No function is longer, which bounds the search for one around an address. */
+	u64 max_size;
+	/* Ticks once for each event, as those may have no timestamps. */
+	u64 clock;
+	u64 last_load;
+	struct list_head waiting;
+	u32 nr_infos_seen;
+};
+
+static struct bpf_func *to_func(struct rb_node *node)
+{
+	return node ? rb_entry(node, struct bpf_func, node) : NULL;
+}
+
+static struct dso_bpf_prog *bpf_func__prog(const struct bpf_func *func)
+{
+	return dso__bpf_prog(map__dso(func->map));
+}
+
+static bool bpf_func__is_image(const struct bpf_func *func)
+{
+	return dso__binary_type(map__dso(func->map)) == DSO_BINARY_TYPE__BPF_IMAGE;
+}
+
+/* The first function at @start that outlived @tick, or else the first one above. */
+static struct bpf_func *lower_bound(struct bpf_funcs *funcs, u64 start, u64 tick)
+{
+	struct rb_node *node = funcs->tree.rb_node, *found = NULL;
+
+	while (node) {
+		struct bpf_func *func = to_func(node);
+
+		if (func->start > start ||
+		    (func->start == start && bpf_func__prog(func)->unloaded > tick)) {
+			found = node;
+			node = node->rb_left;
+		} else {
+			node = node->rb_right;
+		}
+	}
+	return to_func(found);
+}
+
+static struct bpf_func *find_at(struct bpf_funcs *funcs, u64 start, u64 tick)
+{
+	struct bpf_func *func = lower_bound(funcs, start, tick);
+
+	return func && func->start == start ? func : NULL;
+}
+
+/* For each start in [@from, @to], the first function there that outlived @tick. */
+static struct bpf_func *next_in(struct bpf_funcs *funcs, u64 from, u64 to, u64 tick)
+{
+	struct bpf_func *func = lower_bound(funcs, from, tick);
+
+	while (func && func->start <= to && bpf_func__prog(func)->unloaded <= tick)
+		func = lower_bound(funcs, func->start, tick);
+
+	return func && func->start <= to ? func : NULL;
+}
+
+/* All that may overlap [@first, @last]. No function starts at the very last address. */
+#define for_each_func_near(func, funcs, first, last, tick)				\
+	for (func = next_in(funcs, (first) - min(first, (funcs)->max_size), last, tick);	\
+	     func; func = next_in(funcs, (func)->start + 1, last, tick))
+
+static void retire(struct bpf_funcs *funcs, struct bpf_func *func)
+{
+	struct maps *kmaps = machine__kernel_maps(funcs->machine);
+	struct map *map = maps__find(kmaps, func->start);
+
+	if (map && RC_CHK_EQUAL(map, func->map))
+		maps__remove(kmaps, map);
+	map__put(map);
+	bpf_func__prog(func)->unloaded = ++funcs->clock;
+}
+
+/*
+ * The kernel announces a page for each trampoline, but packs other code right
+ * behind the part that is used. Any other overlap means that an unload was
+ * missed, as happens when only some tasks are recorded.
+ *
+ * Returns where the new function has to end.
+ */
+static u64 make_room(struct bpf_funcs *funcs, u64 start, u64 end, bool is_image)
+{
+	struct bpf_func *func;
+
+	for_each_func_near(func, funcs, start, end - 1, funcs->clock) {
+		if (map__end(func->map) <= start)
+			continue;
+
+		if (func->start > start && is_image)
+			return func->start;
+
+		if (func->start < start && bpf_func__is_image(func)) {
+			map__set_end(func->map, start);
+			func->sym->end = start - func->start;
+		} else {
+			retire(funcs, func);
+		}
+	}
+	return end;
+}
+
+static void link_func(struct bpf_funcs *funcs, struct bpf_func *func)
+{
+	struct rb_node **link = &funcs->tree.rb_node, *parent = NULL;
+
+	while (*link) {
+		parent = *link;
+		link = func->start < to_func(parent)->start ? &parent->rb_left : &parent->rb_right;
+	}
+	rb_link_node(&func->node, parent, link);
+	rb_insert_color(&func->node, &funcs->tree);
+
+	func->older = funcs->newest;
+	funcs->newest = func;
+	funcs->max_size = max(funcs->max_size, (u64)map__size(func->map));
+}
+
+/* Each event that asks for ksymbols gets its own copy, as with --kcore. */
+static bool is_repeat(struct bpf_funcs *funcs, const struct perf_record_ksymbol *event)
+{
+	struct bpf_func *func = funcs->newest;
+
+	return func && func->start == event->addr &&
+	       bpf_func__prog(func)->loaded == funcs->clock &&
+	       !strcmp(func->sym->name, event->name);
+}
+
+static int add_func(struct bpf_funcs *funcs, const struct perf_record_ksymbol *event, u64 time)
+{
+	bool is_image = is_bpf_image(event->name);
+	u64 start = event->addr, end = start + event->len;
+	struct machine *machine = funcs->machine;
+	struct bpf_func *func;
+	struct dso *dso;
+
+	if (end <= start || is_repeat(funcs, event))
+		return 0;
+
+	end = make_room(funcs, start, end, is_image);
+
+	func = zalloc(sizeof(*func));
+	dso = dso__new(event->name);
+	if (!func || !dso)
+		goto out_free;
+
+	dso__set_kernel(dso, DSO_SPACE__KERNEL);
+	dso__set_binary_type(dso, is_image ? DSO_BINARY_TYPE__BPF_IMAGE :
+					     DSO_BINARY_TYPE__BPF_PROG_INFO);
+	dso__set_loaded(dso);
+	*dso__bpf_prog(dso) = (struct dso_bpf_prog) {
+		.env = machine->env,
+		.funcs = funcs,
+		.addr = start,
+		.time = time,
+		.loaded = ++funcs->clock,
+		.unloaded = BPF_STILL_LOADED,
+	};
+
+	func->start = start;
+	func->sym = symbol__new(0, end - start, 0, 0, event->name);
+	if (!func->sym)
+		goto out_free;
+	dso__insert_symbol(dso, func->sym);
+
+	func->map = map__new2(start, dso);
+	if (!func->map)
+		goto out_free;
+	map__set_end(func->map, end);
+
+	/* This may cut a hole in a map of kcore. */
+	if (maps__fixup_overlap_and_insert(machine__kernel_maps(machine), func->map)) {
+		map__put(func->map);
+		goto out_free;
+	}
+
+	link_func(funcs, func);
+	dso__put(dso);
+	return 0;
+
+out_free:
+	dso__put(dso);
+	free(func);
+	return -ENOMEM;
+}
+
+static struct bpf_funcs *bpf_funcs__new(struct machine *machine)
+{
+	struct bpf_funcs *funcs = zalloc(sizeof(*funcs));
+
+	if (funcs) {
+		mutex_init(&funcs->lock);
+		funcs->machine = machine;
+		INIT_LIST_HEAD(&funcs->waiting);
+	}
+	return funcs;
+}
+
+int machine__process_bpf_ksymbol(struct machine *machine,
+				 const struct perf_record_ksymbol *event, u64 time)
+{
+	struct map *kernel = machine__kernel_map(machine);
+	struct bpf_funcs *funcs;
+	int err = 0;
+
+	if (!machine->bpf_funcs)
+		machine->bpf_funcs = bpf_funcs__new(machine);
+	funcs = machine->bpf_funcs;
+	if (!funcs)
+		return -ENOMEM;
+
+	/* The pieces of a kernel map that was cut could not load its symbols. */
+	if (kernel && map__start(kernel) <= event->addr && event->addr < map__end(kernel))
+		map__load(kernel);
+
+	mutex_lock(&funcs->lock);
+	if (event->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) {
+		struct bpf_func *func = find_at(funcs, event->addr, funcs->clock);
+
+		if (func)
+			retire(funcs, func);
+	} else {
+		err = add_func(funcs, event, time);
+	}
+	mutex_unlock(&funcs->lock);
+	return err;
+}
+
+/* Returns false while the program's info is missing. */
+static bool bind_load(struct bpf_funcs *funcs, const struct bpf_load *load)
+{
+	struct bpf_prog_info_node *node;
+	const struct bpf_prog_info *info;
+	struct bpf_func *func;
+	const u64 *addrs;
+
+	node = perf_env__find_bpf_prog_info(funcs->machine->env, load->id);
+	if (!node)
+		return false;
+
+	/*
+	 * The symbols come right before the load event. That is only a guess, as
+	 * programs load in parallel, but it lets bad info be blamed for a failure.
+	 */
+	for (func = load->newest; func && bpf_func__prog(func)->loaded > load->since;
+	     func = func->older) {
+		if (!bpf_func__prog(func)->id && !bpf_func__is_image(func)) {
+			bpf_func__prog(func)->id = load->id;
+			bpf_func__prog(func)->sub_id = BPF_NO_SUB_ID;
+		}
+	}
+
+	info = &node->info_linear->info;
+	addrs = (const u64 *)(uintptr_t)info->jited_ksyms;
+	for (u32 i = 0; addrs && i < info->nr_jited_ksyms; i++) {
+		func = find_at(funcs, get_unaligned(&addrs[i]), load->tick);
+		if (func && bpf_func__prog(func)->loaded < load->tick) {
+			bpf_func__prog(func)->id = load->id;
+			bpf_func__prog(func)->sub_id = i;
+		}
+	}
+	return true;
+}
+
+int bpf_funcs__prog_loaded(struct bpf_funcs *funcs, u32 id)
+{
+	struct bpf_load *load;
+
+	if (!funcs)
+		return 0;
+
+	load = zalloc(sizeof(*load));
+	if (!load)
+		return -ENOMEM;
+
+	mutex_lock(&funcs->lock);
+	load->id = id;
+	load->newest = funcs->newest;
+	load->since = funcs->last_load;
+	load->tick = ++funcs->clock;
+	funcs->last_load = load->tick;
+
+	if (bind_load(funcs, load))
+		free(load);
+	else
+		list_add_tail(&load->list, &funcs->waiting);
+	mutex_unlock(&funcs->lock);
+	return 0;
+}
+
+void bpf_funcs__bind(struct bpf_funcs *funcs)
+{
+	struct perf_env *env = funcs->machine->env;
+	struct bpf_load *load, *next;
+	u32 nr_infos;
+
+	mutex_lock(&funcs->lock);
+	down_read(&env->bpf_progs.lock);
+	nr_infos = env->bpf_progs.infos_cnt;
+	up_read(&env->bpf_progs.lock);
+
+	if (nr_infos != funcs->nr_infos_seen) {
+		funcs->nr_infos_seen = nr_infos;
+		list_for_each_entry_safe(load, next, &funcs->waiting, list) {
+			if (bind_load(funcs, load)) {
+				list_del(&load->list);
+				free(load);
+			}
+		}
+	}
+	mutex_unlock(&funcs->lock);
+}
+
+struct map *bpf_funcs__find_target(struct dso *caller, u64 addr)
+{
+	const struct dso_bpf_prog *from = dso__bpf_prog(caller);
+	struct bpf_funcs *funcs = from->funcs;
+	struct bpf_func *func, *best = NULL;
+	u64 best_tick;
+
+	mutex_lock(&funcs->lock);
+	/* The code was read soon after it was loaded, so the earliest match is meant. */
+	best_tick = from->unloaded;
+	for_each_func_near(func, funcs, addr, addr, from->loaded) {
+		u64 tick = max(bpf_func__prog(func)->loaded, from->loaded);
+
+		if (addr < map__end(func->map) && tick <= best_tick) {
+			best = func;
+			best_tick = tick;
+		}
+	}
+	mutex_unlock(&funcs->lock);
+
+	return best ? map__get(best->map) : NULL;
+}
+
+void bpf_funcs__delete(struct bpf_funcs *funcs)
+{
+	struct bpf_load *load, *next;
+
+	if (!funcs)
+		return;
+
+	list_for_each_entry_safe(load, next, &funcs->waiting, list)
+		free(load);
+
+	while (funcs->newest) {
+		struct bpf_func *func = funcs->newest;
+
+		funcs->newest = func->older;
+		map__put(func->map);
+		free(func);
+	}
+	mutex_destroy(&funcs->lock);
+	free(funcs);
+}
