@@ -1,0 +1,149 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Source lines and inline frames agree with llvm-symbolizer
+
+set -e
+
+compare="$(cd "$(dirname "$0")" && pwd)/lib/srcline_compare.py"
+err=0
+
+skip() {
+	echo "Skip: $1"
+	exit 2
+}
+
+perf check feature -q dwarf || skip "perf was built without libdw"
+for tool in python3 llvm-symbolizer objdump objcopy readelf gcc g++ clang clang++ ld.lld; do
+	command -v "$tool" > /dev/null || skip "$tool is not installed"
+done
+
+dir=$(mktemp -d /tmp/perf-test-srcline.XXXXXXXXXX)
+trap 'rm -rf "$dir"' EXIT
+trap 'exit 1' TERM INT
+cd "$dir"
+
+cat > shared.h << 'END'
+#define INLINE static inline __attribute__((always_inline))
+#define TEN(x) x x x x x x x x x x
+extern volatile int sink;
+void fail(int code) __attribute__((noreturn, cold));
+int other(int n);
+
+INLINE void leaf(int n)
+{
+	if (n == sink)
+		fail(n);
+	sink += n;
+}
+
+INLINE void middle(int n)
+{
+	for (int i = 0; i < n; i++) {
+		int square = i * i;
+
+		leaf(square);
+	}
+	leaf(n);
+}
+END
+
+cat > other.c << 'END'
+#include "shared.h"
+volatile int sink;
+
+/* Discarded by --gc-sections, its debug info overlaps the start of a PIE. */
+void unused(void)
+{
+	TEN(TEN(TEN(sink++;)))
+}
+
+void fail(int code)
+{
+	sink = code;
+	__builtin_trap();
+}
+
+int other(int n)
+{
+	middle(n + 1);
+	return sink;
+}
+END
+
+cat > main.c << 'END'
+#include "shared.h"
+
+int main(int argc, char **argv)
+{
+	middle(argc);
+#ifdef __cplusplus
+	struct local {
+		static __attribute__((noinline)) void method(int n) { middle(n); }
+	};
+	auto lambda = [&](int n) __attribute__((noinline)) { middle(n + argc); };
+
+	try {
+		local::method(argc);
+		lambda(other(argc));
+	} catch (int n) {
+		leaf(n);
+	}
+#endif
+	return other(argc) + other(sink);
+}
+END
+
+check() {
+	local name=$1
+
+	shift
+	printf '%s: ' "$name"
+	python3 "$compare" "$@" || err=1
+}
+
+build_and_check() {
+	"$@" -g main.c other.c -o prog
+	check "$*" prog
+}
+
+for cc in gcc clang; do
+	lto_linker=bfd
+	[ $cc = gcc ] || lto_linker=lld
+
+	for version in 4 5; do
+		build_and_check $cc -O2 -gdwarf-$version -flto -fuse-ld=$lto_linker
+		build_and_check $cc -O2 -gdwarf-$version -fPIE -pie
+
+		# The same code. Some llvm-symbolizers miss frames in .dwo files.
+		$cc -O2 -g -gdwarf-$version -fPIE -gsplit-dwarf -c main.c other.c
+		$cc -pie main.o other.o -o split
+		check "$cc DWARF $version, split" split --reference prog
+	done
+	build_and_check $cc -O0 -no-pie
+	build_and_check $cc -Os -fPIC -shared -fuse-ld=lld
+
+	$cc -O2 -g main.c other.c -o whole
+	objcopy --only-keep-debug --compress-debug-sections whole stripped.debug
+	objcopy --strip-all --add-gnu-debuglink=stripped.debug whole stripped
+	check "$cc, separate debug file" stripped --reference whole
+done
+build_and_check g++ -O2 -x c++
+build_and_check clang++ -O2 -x c++
+
+# lld can mark the discarded function's addresses so that nothing overlaps.
+gc=(-O2 -g -fPIE -pie -ffunction-sections "-Wl,--gc-sections" -fuse-ld=lld other.c main.c)
+gcc "${gc[@]}" -o collected
+gcc "${gc[@]}" -o marked -Wl,-z,'dead-reloc-in-nonalloc=.debug_*=0x40000000'
+check "discarded function" collected --reference marked
+
+# Code without debug info must not make perf give up on the rest.
+echo 'extern volatile int sink; void first(void) { TEN(TEN(TEN(sink++;))) }' > first.c
+gcc -O2 -include shared.h -c first.c
+build_and_check gcc -O2 first.o
+
+gcc -O2 -g -c main.c
+clang -O2 -g -c other.c
+gcc main.o other.o -o mixed
+check ".debug_aranges for some units" mixed
+
+exit $err

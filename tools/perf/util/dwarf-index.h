@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_DWARF_INDEX_H
+#define __PERF_DWARF_INDEX_H
+
+#include <elfutils/libdwfl.h>
+#include <linux/types.h>
+
+#include "dwarf-lines.h"
+
+/*
+ * What a binary's DWARF says about each code address: its unit, its source
+ * line, and the functions that it belongs to.
+ *
+ * Addresses are those that objdump shows, see map__rip_2objdump(). Units,
+ * line tables and functions are each read once, when first asked for, so a
+ * lookup modifies the index and calls must be serialized. Whatever a lookup
+ * returns stays valid until the index is deleted.
+ */
+struct dwarf_index;
+struct dso;
+
+/**
+ * struct dwarf_scope - a function's code, or one inlined copy of a function
+ * @caller: What it was inlined into. NULL for the real function.
+ * @die: A DW_TAG_inlined_subroutine, or the DW_TAG_subprogram of the real
+ *	 function. With split DWARF, it is in the .dwo file. For the name and
+ *	 the like, use die_get_linkage_name(), die_name() and dwarf_decl_line().
+ * @call: Where @caller calls it. All zero for the real function.
+ */
+struct dwarf_scope {
+	struct dwarf_scope *caller;
+	Dwarf_Die die;
+	struct source_pos call;
+};
+
+/**
+ * dwarf_index__new - index the DWARF of @mod, which must outlive the index
+ * @section: In a relocatable file, such as a kernel module, the section that
+ *	     addresses count from. NULL means ".text".
+ *
+ * Return: NULL with errno set to ENODATA if there is no DWARF, or to ENOMEM.
+ */
+struct dwarf_index *dwarf_index__new(Dwfl_Module *mod, const char *section);
+void dwarf_index__delete(struct dwarf_index *index);
+
+/**
+ * dso__dwarf_index - the index that @dso owns, made on first use
+ *
+ * Hold dso__lock() while using it if other threads can reach @dso. Loading
+ * the symbols first lets it find every debug file that perf can.
+ *
+ * Return: NULL with errno set to ENODATA if there is no DWARF, or to another
+ * value if the file cannot be read.
+ */
+struct dwarf_index *dso__dwarf_index(struct dso *dso);
+
+/**
+ * dwarf_index__find_line - the source position of the instruction at @addr
+ *
+ * It lies in the scope that dwarf_index__find_scope() returns.
+ *
+ * Return: 0, -ENOENT if no line table covers @addr, or -ENOMEM.
+ */
+int dwarf_index__find_line(struct dwarf_index *index, u64 addr, struct source_pos *pos);
+
+/**
+ * dwarf_index__find_scope - the innermost function at @addr
+ *
+ * Following ->caller from it gives the inline stack.
+ *
+ * Return: 0, -ENOENT if no function covers @addr or its .dwo file is missing,
+ * or -ENOMEM.
+ */
+int dwarf_index__find_scope(struct dwarf_index *index, u64 addr, struct dwarf_scope **scope);
+
+/**
+ * dwarf_index__producer - the DW_AT_producer of the unit at @addr, or NULL
+ */
+const char *dwarf_index__producer(struct dwarf_index *index, u64 addr);
+
+/**
+ * dwarf_index__missing_dwo - the .dwo file that the unit at @addr lacks
+ *
+ * Return: its name as the compiler wrote it, or NULL if nothing is missing.
+ */
+const char *dwarf_index__missing_dwo(struct dwarf_index *index, u64 addr);
+
+typedef int (*dwarf_index_line_cb)(u64 start, u64 end, const struct source_pos *pos, void *arg);
+
+/**
+ * dwarf_index__walk_lines - walk the line table over [@start, @end)
+ *
+ * Calls @cb in address order for each row that covers code, clipped to the
+ * range, with what dwarf_index__find_line() gives for its addresses. @cb may
+ * use the index.
+ *
+ * Return: 0, -ENOMEM, or the first value other than 0 that @cb returns.
+ */
+int dwarf_index__walk_lines(struct dwarf_index *index, u64 start, u64 end,
+			    dwarf_index_line_cb cb, void *arg);
+
+#endif /* __PERF_DWARF_INDEX_H */
