@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Check that our perf keeps what stock perf rightly shows of a recording."""
+
+import re
+import subprocess
+from pathlib import Path
+from typing import Iterator
+
+OUTERMOST = re.compile(r" (_start|_dl_start_user|(__GI_)?_*clone3?)\+0x")
+
+
+def output(*command: str) -> str:
+    return subprocess.run(command, stdout=subprocess.PIPE, check=True,
+                          stderr=subprocess.DEVNULL, text=True,
+                          errors="replace").stdout
+
+
+def samples(perf: str, data: Path) -> list[list[str]]:
+    """Each sample's first line, then its frames."""
+    text = output(perf, "script", "-i", str(data))
+    return [block.split("\n") for block in text.strip("\n").split("\n\n")]
+
+
+def self_costs(perf: str, data: Path) -> list[str]:
+    return sorted(output(perf, "report", "-i", str(data), "--stdio", "-q",
+                         "--no-children", "--no-inline", "-g", "none",
+                         "-n").split("\n"))
+
+
+def keeps_frames(stock: list[str], ours: list[str]) -> bool:
+    """Is ours the same chain, apart from added inline frames?"""
+    matched = 0
+    for frame in ours:
+        if stock[matched:matched + 1] == [frame]:
+            matched += 1
+        elif not frame.endswith("(inlined)"):
+            return False
+    return matched == len(stock)
+
+
+def disagreements(stock: str, ours: str, data: Path) -> Iterator[str]:
+    before, after = samples(stock, data), samples(ours, data)
+    if [lines[0] for lines in before] != [lines[0] for lines in after]:
+        yield "perf script shows other samples than stock"
+        return
+
+    complete = [(old, new) for old, new in zip(before, after)
+                if OUTERMOST.search(old[-1])]
+    changed = [old[0] for old, new in complete if not keeps_frames(old, new)]
+    if changed:
+        yield (f"{len(changed)} of stock's {len(complete)} complete chains "
+               f"have changed, first: {' '.join(changed[0].split())}")
+    if self_costs(stock, data) != self_costs(ours, data):
+        yield "perf report shows other self costs than stock"
