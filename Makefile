@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # The work is done in scripts/; docs/series.md explains the targets.
 
-export LINUX JOBS PERF_OPTIONS
+export LINUX JOBS PERF_OPTIONS GUEST_ROOT GUEST_RELEASE
 
-.PHONY: perf stock test lint series clean
+.PHONY: perf stock test test-vm lint bench series clean
 .NOTPARALLEL:
 
 perf stock:
@@ -13,12 +13,24 @@ perf stock:
 test:
 	@scripts/setup build test
 	@scripts/build perf
+	@scripts/build stock
 	@tests/run $(TESTS)
+
+test-vm:
+	@scripts/setup build vm
+	@scripts/build perf
+	@scripts/guest $(TESTS:%=tests/vm/%*.sh)
 
 lint:
 	@scripts/setup build lint
 	@scripts/build perf
 	@scripts/lint
+
+bench:
+	@scripts/setup build test bench
+	@scripts/build perf
+	@scripts/build stock
+	@scripts/bench $(BENCH)
 
 series:
 	@scripts/queue mail
