@@ -61,6 +61,7 @@ toy_checkout()
 	cat > kernel/tools/perf/Makefile.perf <<- 'EOF'
 	$(O)/perf: perf.sh numbers
 	EOF
+	# shellcheck disable=SC2016 # make's variables
 	printf '\t%s\n' 'ln -sfn $(CURDIR) $(O)/source' 'echo cut > $@' '$(TOY_BUILD_STEP)' \
 		'install perf.sh $@' >> kernel/tools/perf/Makefile.perf
 	cat > kernel/tools/perf/perf.sh <<- 'EOF'

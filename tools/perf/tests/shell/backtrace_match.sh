@@ -1,6 +1,6 @@
 #!/bin/bash
-# Backtrace matcher of the shell tests
 # SPDX-License-Identifier: GPL-2.0
+# Backtrace matcher of the shell tests
 
 # shellcheck source=lib/backtrace.sh
 . "$(dirname "$0")/lib/backtrace.sh"
@@ -42,13 +42,16 @@ accepts() {
 		failed "should match, silently" "$out"
 }
 
-# rejects MISSING FRAME...: a broken matcher fails too, so check what it says.
+# rejects FRAME...: a "!" marks the one that should be reported as missing.
 rejects() {
-	local out
+	local out frame missing
 
-	out=$(backtrace_match ${sample:+-s "$sample"} "$chains" "${@:2}" 2>&1)
-	[ $? -eq 1 ] && [[ $out == "FAIL: Didn't find the expected backtrace entry \"$1\""* ]] ||
-		failed "should miss \"$1\"" "$out"
+	for frame; do
+		[[ $frame != '!'* ]] || missing=${frame#!}
+	done
+	out=$(backtrace_match ${sample:+-s "$sample"} "$chains" "${@#!}" 2>&1)
+	[ $? -eq 1 ] && [[ $out == "FAIL: Didn't find the "*" entry \"$missing\""* ]] ||
+		failed "should miss \"$missing\"" "$out"
 }
 
 test_order() {
@@ -56,62 +59,63 @@ test_order() {
 	accepts leaf main
 	accepts one
 	accepts leaf one two main
-	rejects leaf main leaf
-	rejects main leaf main main
-	rejects absent leaf absent main
+	rejects main !leaf
+	rejects leaf main !main
+	rejects leaf !absent main
 }
 
 test_adjacent() {
-	given leaf parent parent leafloop
+	given leaf parent+0x1 parent+0x2 leafloop
 	accepts ^leaf ^parent leafloop
-	rejects ^parent ^parent
-	rejects ^leafloop ^leaf ^parent ^leafloop
+	rejects !^parent
+	rejects ^leaf ^parent !^leafloop
 	# Only the second "parent" leads on.
 	accepts parent ^leafloop
 }
 
 test_whole_fields() {
 	given 'not_leaf+0x4 (/bin/demo2)' 'leaf2+0x4 (/opt/bin/demo)'
-	rejects leaf leaf
-	rejects 'leaf|main' 'leaf|main'
-	rejects '.* in /bin/demo' '.* in /bin/demo'
+	rejects !leaf
+	rejects '!leaf|main'
+	rejects '!.* in /bin/demo'
 	accepts 'not_leaf in /bin/demo2' 'leaf. in .*/demo'
 }
 
 test_odd_names() {
-	local path='/opt/a b (x86)/c++ in [1]/$lib\^.so' symbol='S::operator() (int (*)(char), T<1>)'
+	local path='/opt/a b (x86)/c++ in [1]/$lib\^.so'
+	local symbol='S::operator() (int (*)(char), T<1>)'
 
 	given "$symbol+0x10 ($path)" '[unknown] ([unknown])' 'read+0x1 ([kernel.kallsyms])'
 	accepts "^$(backtrace_literal "$symbol") in $(backtrace_literal "$path")" \
 		'^\[unknown\]' '^read in \[kernel.kallsyms\]'
 	given 'f+0x1 (/lib/libcxso)'
-	rejects "f in $(backtrace_literal /lib/libc.so)" "f in $(backtrace_literal /lib/libc.so)"
+	rejects "!f in $(backtrace_literal /lib/libc.so)"
 }
 
 test_inlined() {
 	given 'leaf+0x4 (inlined)' '=middle+0x4 (inlined)' '=parent+0x4 (/bin/demo)' \
 		'alias+0x8 (inlined)' 'main+0x8 (/bin/demo)'
 	accepts '^leaf in /bin/demo' 'alias in inlined'
-	rejects 'alias in /bin/demo' 'alias in /bin/demo'
+	rejects '!alias in /bin/demo'
 
 	given leaf+0x4 ' demo.c:21 (inlined)' '=parent+0x4 (/bin/demo)' ' demo.c:33'
 	accepts '^leaf at demo.c:2. \(inlined\)' '^parent in /bin/demo at demo.c:3.'
-	rejects 'parent at demo.c:2.' 'parent at demo.c:2.'
+	rejects '!parent at demo.c:2.'
 }
 
 test_many_samples() {
 	given leaf one
 	comm=other also two main
-	rejects main leaf main
+	rejects leaf !main
 	accepts two main
 	sample=^other accepts two main
-	sample=^demo rejects two two main
-	sample=^absent rejects leaf leaf
+	sample=^demo rejects !two main
+	sample=^absent rejects !leaf
 
 	: > "$chains"
-	rejects leaf leaf
+	rejects !leaf
 	given
-	rejects '.*' '.*'
+	rejects '!.*'
 }
 
 test_report() {

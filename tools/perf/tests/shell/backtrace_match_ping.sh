@@ -1,6 +1,6 @@
 #!/bin/bash
-# Backtrace matcher on canned chains of ping
 # SPDX-License-Identifier: GPL-2.0
+# Backtrace matcher on canned chains of ping
 
 # What record+probe_libc_inet_pton.sh has to accept and reject, in the shapes
 # that it takes on machines other than this one.
