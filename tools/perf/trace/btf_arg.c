@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds enums and function pointers in BTF, from their spelling in a format file. */
+#include "trace/btf_arg.h"
+
+#include <string.h>
+#include <bpf/btf.h>
+#include <linux/ctype.h>
+
+/* Bounds a walk through BTF that loops. libbpf stops at the same depth. */
+#define MAX_TYPE_DEPTH	32
+#define MAX_TYPE_NAME	128
+
+static bool word_is(const char *word, size_t len, const char *str)
+{
+	return !strncmp(word, str, len) && !str[len];
+}
+
+/* Splits "const enum foo *". Returns the id of the named type, or a negative value. */
+static int find_base_type(const struct btf *btf, const char *pos, int *indirections)
+{
+	char name[MAX_TYPE_NAME] = "";
+	bool is_enum = false;
+	int id;
+
+	while (*pos) {
+		const char *word = pos;
+		size_t len;
+
+		if (*pos == '*' || *pos == ' ') {
+			*indirections += *pos++ == '*';
+			continue;
+		}
+
+		while (isalnum(*pos) || *pos == '_')
+			pos++;
+		len = pos - word;
+		if (word_is(word, len, "const") || word_is(word, len, "volatile") ||
+		    word_is(word, len, "restrict"))
+			continue;
+		if (word_is(word, len, "enum")) {
+			is_enum = true;
+			continue;
+		}
+		/* An array, "struct foo" or "unsigned long". */
+		if (!len || len >= sizeof(name) || name[0])
+			return -1;
+		memcpy(name, word, len);
+	}
+
+	if (!name[0])
+		return -1;
+	if (!is_enum)
+		return btf__find_by_name_kind(btf, name, BTF_KIND_TYPEDEF);
+	id = btf__find_by_name_kind(btf, name, BTF_KIND_ENUM);
+	return id < 0 ? btf__find_by_name_kind(btf, name, BTF_KIND_ENUM64) : id;
+}
+
+enum btf_arg_kind btf_arg__resolve(struct btf_arg *arg, const struct btf *btf, const char *c_type)
+{
+	int indirections = 0, id;
+
+	if (arg->kind != BTF_ARG_UNRESOLVED)
+		return arg->kind;
+	arg->kind = BTF_ARG_OTHER;
+
+	id = find_base_type(btf, c_type, &indirections);
+	for (int depth = 0; id > 0 && depth < MAX_TYPE_DEPTH; depth++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		if (!type)
+			break;
+		if (btf_is_ptr(type) || btf_is_typedef(type) || btf_is_mod(type)) {
+			indirections += btf_is_ptr(type);
+			id = type->type;
+			continue;
+		}
+
+		if (btf_is_func_proto(type) && indirections == 1) {
+			arg->kind = BTF_ARG_FUNC_POINTER;
+		} else if (btf_is_any_enum(type) && !indirections) {
+			arg->kind = BTF_ARG_ENUM;
+			arg->enum_type = type;
+		}
+		break;
+	}
+	return arg->kind;
+}
+
+static const char *enumerator(const struct btf *btf, const struct btf_type *type, u32 i, u64 *value)
+{
+	if (btf_is_enum64(type)) {
+		*value = btf_enum64_value(&btf_enum64(type)[i]);
+		return btf__name_by_offset(btf, btf_enum64(type)[i].name_off);
+	}
+
+	/* The kind flag says that the enum is signed. */
+	*value = btf_enum(type)[i].val;
+	if (!btf_kflag(type))
+		*value = (u32)*value;
+	return btf__name_by_offset(btf, btf_enum(type)[i].name_off);
+}
+
+const char *btf_enum__name(const struct btf *btf, const struct btf_type *type, u64 value)
+{
+	/* A register holds anything above a narrow argument. */
+	u64 mask = type->size < sizeof(u64) ? (1ULL << (type->size * 8)) - 1 : ~0ULL;
+
+	for (u32 i = 0; i < btf_vlen(type); i++) {
+		u64 candidate;
+		const char *name = enumerator(btf, type, i, &candidate);
+
+		if (!((candidate ^ value) & mask))
+			return name;
+	}
+	return NULL;
+}
+
+bool btf_enum__value(const struct btf *btf, const struct btf_type *type,
+		     const char *name, size_t len, u64 *value)
+{
+	for (u32 i = 0; i < btf_vlen(type); i++) {
+		const char *candidate = enumerator(btf, type, i, value);
+
+		if (candidate && word_is(name, len, candidate))
+			return true;
+	}
+	return false;
+}
