@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # The work is done in scripts/; docs/series.md explains the targets.
 
-export LINUX JOBS PERF_OPTIONS GUEST_ROOT GUEST_RELEASE
+export LINUX JOBS PERF_OPTIONS GUEST_ROOT GUEST_RELEASE prefix DESTDIR
 
-.PHONY: perf stock test test-vm lint bench series clean
+.PHONY: perf stock test test-vm lint bench series check-series rebase install deb clean
 .NOTPARALLEL:
 
 perf stock:
@@ -34,6 +34,17 @@ bench:
 
 series:
 	@scripts/queue mail
+
+check-series:
+	@scripts/setup build lint cross
+	@scripts/check-series
+
+rebase:
+	@scripts/rebase "$$LINUX"
+
+install deb:
+	@scripts/setup build install $(filter deb,$@)
+	@scripts/$@
 
 # build/linux stays: it may hold unsaved work.
 clean:

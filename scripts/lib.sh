@@ -86,6 +86,12 @@ lgit() { git -C "$linux" "$@"; }
 # Options for perf's makefile. A newer rustc's objects break Debian 12's linker
 # plugin, and another Python may come first on PATH. Warnings are for "make
 # lint" to reject: a user's newer compiler or shellcheck must not stop a build.
-# shellcheck disable=SC2034 # for our callers
 read -ra perf_options <<< "LIBUNWIND=1 NO_RUST=1 NO_SHELLCHECK=1 WERROR=0 \
-PYTHON=/usr/bin/python3 prefix=/usr/local ${PERF_OPTIONS-}"
+PYTHON=/usr/bin/python3 prefix=${PERF_PREFIX:-/usr/local} ${PERF_OPTIONS-}"
+
+# perf_make TREE OUTPUT [ARGUMENT...]
+perf_make()
+{
+	env -u MAKEFLAGS -u MFLAGS -u MAKELEVEL -u DESTDIR make -C "$1/tools/perf" -f Makefile.perf \
+		--no-print-directory -j"${JOBS:-$(nproc)}" O="$2" "${perf_options[@]}" "${@:3}" < /dev/null
+}

@@ -13,6 +13,9 @@ patch_message() { sed '/^---$/,$d' "$(patch_file "$1")"; }
 patch_adds() { sed -n '/^---$/,/^diff --git /s/^Adds: //p' "$(patch_file "$1")"; }
 patch_hunks() { sed -n '/^---$/,$p' "$(patch_file "$1")" | sed -n '/^diff --git /,$p'; }
 
+# What scripts/mail wrote for a topic, without the cover letter.
+mails_of() { find "$build/series/$1" -name '*.patch' ! -name '0000-*' | sort; }
+
 # Our new files, relative to the repository, without editors' and Python's litter.
 our_files()
 {

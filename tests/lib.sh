@@ -31,7 +31,7 @@ run_checks()
 {
 	local check status=0
 
-	for check in $(compgen -A function check_); do
+	for check in $(compgen -A function "check_${ONLY-}"); do
 		mkdir "$sandbox/$check"
 		# Not in an "if": that would turn set -e off inside.
 		(cd "$sandbox/$check"; set -eEo pipefail

@@ -54,6 +54,17 @@ check_names_what_is_missing_without_apt()
 	refuses 'widget.h (in Debian: libwidget-dev)' env PATH="$PWD/../bin" scripts/setup build
 }
 
+check_goes_on_without_a_test_package_that_apt_lacks()
+{
+	toy_checkout
+	fake_apt
+	printf '#!/bin/sh\ncase $* in *unwanted) ;; *) echo Filename: x ;; esac\n' > ../bin/apt-cache
+	chmod +x ../bin/apt-cache
+	scripts/setup build other 2> ../said < /dev/null
+	has 'apt has no unwanted' ../said
+	same 'widget-tools' "$(sed -n 's/.*recommends //p' ../bin/apt-get.log)"
+}
+
 check_changed_sources_are_built()
 {
 	toy_checkout

@@ -199,4 +199,23 @@ check_mail_refuses_an_undeclared_dependency()
 	refuses Depends queue mail
 }
 
+check_rebase_merges_or_names_the_conflict()
+{
+	two_patches
+	other() { git -C ../pristine -c user.name=toy -c user.email=toy@example.invalid "$@"; }
+	sed -i 's/^12$/theirs/' ../pristine/tools/perf/numbers
+	refuses uncommitted make rebase LINUX=../pristine
+	other commit -qam 'Near ours'
+	make rebase LINUX=../pristine
+	same 'ten theirs forty' "$(grep '[a-z]' ../pristine/tools/perf/numbers | xargs)"
+
+	other checkout -q HEAD~2
+	refuses 'has a branch' make rebase LINUX=../pristine
+	other branch -qD perf-truth
+	sed -i 's/^40$/theirs/' ../pristine/tools/perf/numbers
+	other commit -qam 'On ours'
+	refuses 'b/second conflicts' make rebase LINUX=../pristine
+	refuses 'not a git tree' make rebase LINUX=../kernel
+}
+
 run_checks
