@@ -4,43 +4,8 @@
 
 # Every trace follows a workload of its own that ends by itself.
 
-# shellcheck source=lib/probe.sh
-. "$(dirname "$0")"/lib/probe.sh
-skip_if_no_perf_trace || exit 2
-
-skip()
-{
-	echo "Skip: $1"
-	exit 2
-}
-
-[ "$(id -u)" = 0 ] || skip "tracing needs root"
-grep -q '^0*[1-9a-f][0-9a-f]* [tT] hrtimer_wakeup$' /proc/kallsyms ||
-	skip "/proc/kallsyms has no addresses"
-
-tmp=$(mktemp -d /tmp/__perf_test.trace_ksym.XXXXX) || exit 1
-trap 'rm -rf "$tmp"' EXIT
-trap 'exit 1' TERM INT
-export PERF_CONFIG=$tmp/config
-: > "$PERF_CONFIG"
-
-fail()
-{
-	echo "$1, in:"
-	head -n 20 "$tmp/out"
-	exit 1
-}
-
-trace()
-{
-	rm -f "$tmp/out"
-	perf trace -o "$tmp/out" "$@" > /dev/null || fail "perf trace $* failed"
-}
-
-expect()
-{
-	grep -Eq -- "$1" "$tmp/out" || fail "Didn't find '$1'"
-}
+# shellcheck source=lib/trace_live.sh
+. "$(dirname "$0")"/lib/trace_live.sh
 
 test_function()
 {
@@ -55,7 +20,7 @@ test_offset()
 	local workload=(cat /proc/self/status) site start address
 
 	trace -e kmem:kmalloc -- "${workload[@]}"
-	grep -q 'call_site: 0x' "$tmp/out" && fail "A call site has no name"
+	expect_none 'call_site: 0x'
 
 	while read -r site; do
 		start=$(awk -v name="${site%+*}" '$3 == name { print $1 }' /proc/kallsyms)
@@ -67,14 +32,13 @@ test_offset()
 
 	address=$(printf '%#x' $((0x$start + ${site#*+})))
 	trace -e kmem:kmalloc --filter "call_site == $address" -- "${workload[@]}"
-	expect "call_site: ${site/+/\\+},"
-	grep -vqF "call_site: $site," "$tmp/out" && fail "$address is not always $site"
+	expect_only "call_site: ${site/+/\\+},"
 }
 
 # The format prints these with %ps too, but no kernel symbol covers them.
 test_user_address()
 {
-	[ -d /sys/kernel/tracing/events/exceptions/page_fault_user ] || return 0
+	has_event exceptions/page_fault_user || return 0
 	trace -e exceptions:page_fault_user -- true
 	expect 'address: 0x[0-9a-f]+, ip: 0x[0-9a-f]+'
 }
@@ -82,14 +46,27 @@ test_user_address()
 # "ip" is code by its format alone.
 test_format()
 {
-	[ -d /sys/kernel/tracing/events/exceptions/page_fault_kernel ] || return 0
+	has_event exceptions/page_fault_kernel || return 0
 	trace -e exceptions:page_fault_kernel -- dd if=/dev/zero of=/dev/null bs=1M count=1 \
 		status=none
 	expect 'address: 0x[0-9a-f]+, ip: [a-z_][a-z_0-9.]*(\+0x[0-9a-f]+)?[,)]'
+}
+
+# Without CAP_SYSLOG, most systems hide the addresses as kptr_restrict does.
+test_hidden_addresses()
+{
+	local drop=(setpriv --bounding-set -syslog --inh-caps -syslog)
+
+	"${drop[@]}" head -n 1 /proc/kallsyms 2> /dev/null | grep -q '^0* ' || return 0
+	"${drop[@]}" perf trace -e timer:hrtimer_start,kmem:kmalloc sleep 0.01 2> "$tmp/out"
+	expect_only '(function|call_site): 0x[0-9a-f]+, '
+	expect '^Kernel addresses are shown in hex'
+	[ "$(grep -c kptr_restrict "$tmp/out")" = 1 ] || fail "Expected one hint"
 }
 
 test_function
 test_offset
 test_user_address
 test_format
+test_hidden_addresses
 exit 0

@@ -1,0 +1,94 @@
+#!/bin/bash
+# perf trace accounts for every event
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/trace_live.sh
+. "$(dirname "$0")"/lib/trace_live.sh
+
+# One for each "kill -USR1 $$" of the workload, which takes its orders from a FIFO.
+event=(-e signal:signal_generate --filter "sig == $(kill -l USR1)")
+cat > "$tmp/workload" <<- 'EOF'
+	trap '' USR1
+	: > "$1/ready"
+	while read -r count; do
+		while ((count--)); do kill -USR1 $$; done
+		: > "$1/ready"
+	done < "$1/orders"
+EOF
+mkfifo "$tmp/orders"
+
+wait_for()
+{
+	for _ in {1..600}; do
+		"$@" && return
+		sleep 0.05
+	done
+	fail "Timed out waiting for: $*"
+}
+
+start()
+{
+	rm -f "$tmp/ready"
+	exec 3<> "$tmp/orders"
+	perf trace "${event[@]}" "$@" -- bash "$tmp/workload" "$tmp" 2> "$tmp/out" 3>&- &
+	perf_pid=$!
+	wait_for test -e "$tmp/ready"
+}
+
+send()
+{
+	rm "$tmp/ready"
+	echo "$1" >&3
+	wait_for test -e "$tmp/ready"
+}
+
+# Ends perf by the signal $1, before it can read what the workload sent last.
+send_and_stop()
+{
+	kill -STOP "$perf_pid"
+	send "$2"
+	kill "-$1" "$perf_pid"
+	kill -CONT "$perf_pid"
+	wait "$perf_pid" 2> /dev/null
+	exec 3>&-
+}
+
+shown() { grep -c 'signal_generate(' "$tmp/out"; }
+lost() { awk '$1 == "LOST" { sum += $2 } END { print sum + 0 }' "$tmp/out"; }
+
+test_lone_event_and_signals()
+{
+	local signal
+
+	for signal in INT TERM; do
+		start
+		send 1
+		wait_for grep -q signal_generate "$tmp/out"
+		send_and_stop $signal 1000
+		[ "$(shown)" = 1001 ] || fail "SIG$signal: $(shown) of 1001 events are shown"
+	done
+}
+
+test_loss()
+{
+	perf record -q -N -vv -o /dev/null "${event[@]}" true 2>&1 |
+		grep -q 'switching off PERF_FORMAT_LOST' && return
+
+	start -m 1
+	send_and_stop INT 5000
+	[ "$(lost)" -gt 0 ] && [ $(($(shown) + $(lost))) = 5000 ] ||
+		fail "Of 5000 events, $(shown) are shown and $(lost) are reported lost"
+}
+
+test_order()
+{
+	trace -T -e kmem:kfree -- bash -c 'for i in {1..20}; do ls /proc & done; wait'
+	# A CPU can be held up between taking the time and writing the event.
+	awk '/kfree/ { late += $1 < last; last = $1 } END { exit !NR || late * 1000 > NR }' \
+		"$tmp/out" || fail "Events are out of order"
+}
+
+test_lone_event_and_signals
+test_loss
+test_order
+exit 0

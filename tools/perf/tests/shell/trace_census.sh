@@ -1,0 +1,10 @@
+#!/bin/bash
+# perf trace census of all tracepoint formats
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/trace_live.sh
+. "$(dirname "$0")"/lib/trace_live.sh
+# shellcheck source=lib/setup_python.sh
+. "$(dirname "$0")"/lib/setup_python.sh
+
+"$PYTHON" -B "$(dirname "$0")"/lib/trace_census.py

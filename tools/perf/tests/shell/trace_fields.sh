@@ -1,0 +1,78 @@
+#!/bin/bash
+# perf trace system call payloads, raw fields and filters
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/trace_live.sh
+. "$(dirname "$0")"/lib/trace_live.sh
+
+test_syscall_payloads()
+{
+	has_event syscalls/sys_enter_openat || return 0
+	: > "$tmp/file"
+	trace -e syscalls:sys_enter_openat,syscalls:sys_enter_write -- cat "$tmp/file" /proc/self/comm
+	expect_none '__[a-z]*_val'
+	grep -qs __filename_val /sys/kernel/tracing/events/syscalls/sys_enter_openat/format ||
+		return 0
+	expect "openat\(dfd: CWD, filename: \"$tmp/file\"\)"
+	expect 'write\(fd: 1[^,]*, buf: "cat\\n", count: 4\)'
+}
+
+test_escapes()
+{
+	cp "$(type -P sleep)" "$tmp/a"$'\n\e'b
+	trace -e sched:sched_process_exec -- "$tmp/a"$'\n\e'b 0
+	expect_only ' a\\n\\x1bb/[0-9]+ .*filename: ".*/a\\n\\x1bb"'
+}
+
+test_constant_strings()
+{
+	has_event rcu/rcu_utilization || return 0
+	trace -e rcu:rcu_utilization -- sleep 0.01
+	expect_only 's: "(Start|End) '
+	trace -e rcu:rcu_utilization --libtraceevent_print -- sleep 0.01
+	expect_only '\((Start|End) '
+}
+
+test_raw_fields()
+{
+	trace -e kmem:kmalloc --raw-fields -- sleep 0
+	expect_only 'call_site: 0x[0-9a-f]+, .* gfp_flags: [0-9]+[,)]'
+}
+
+test_function_filters()
+{
+	local filter name
+
+	for filter in 'function == hrtimer_wakeup' 'function=="hrtimer_wakeup"' \
+		      '(function.function == hrtimer_wakeup) && expires != 0'; do
+		trace -e timer:hrtimer_start --filter "$filter" -- sleep 0.01
+		expect_only 'function: hrtimer_wakeup,'
+	done
+
+	trace -e kmem:kmalloc -- cat /proc/self/status
+	name=$(grep -Eo 'call_site: [^,+]+\+' "$tmp/out" | sort | uniq -c | sort -rn |
+	       sed -n '1s/.* \(.*\)+/\1/p')
+	trace -e kmem:kmalloc --filter "call_site == $name" -- cat /proc/self/status
+	expect_only "call_site: $name\+0x"
+	trace -e kmem:kmalloc --filter "call_site != $name" -- cat /proc/self/status
+	expect 'call_site: '
+	expect_none "call_site: $name\+"
+
+	perf trace -e kmem:kmalloc --filter 'call_site == no_such_fn' true 2> "$tmp/out" &&
+		fail "An unknown function was accepted"
+	expect 'Unknown kernel function "no_such_fn"'
+}
+
+test_flag_filter()
+{
+	trace -e kmem:kmalloc --filter 'gfp_flags & __GFP_ZERO' -- cat /proc/self/status
+	expect_only 'gfp_flags: [^,]*__GFP_ZERO'
+}
+
+test_syscall_payloads
+test_escapes
+test_constant_strings
+test_raw_fields
+test_function_filters
+test_flag_filter
+exit 0

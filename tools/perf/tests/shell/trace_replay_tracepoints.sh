@@ -1,0 +1,59 @@
+#!/bin/bash
+# perf trace replays recorded tracepoints
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/trace_live.sh
+. "$(dirname "$0")"/lib/trace_live.sh
+
+events=kmem:kmalloc,timer:hrtimer_start,sched:sched_process_exec
+
+expect_tracepoints()
+{
+	expect 'hrtimer_start\(.*function: hrtimer_wakeup, '
+	expect 'sched_process_exec\(filename: "/.*/sleep", '
+}
+
+# 'perf script' has a symbol table of its own, and says how many events there are.
+test_perf_record()
+{
+	perf record -q -N -o "$tmp/data" -e "$events" -- sleep 0.01 || fail "perf record failed"
+	trace -i "$tmp/data"
+	expect_tracepoints
+	[ "$(wc -l < "$tmp/out")" = "$(perf script -i "$tmp/data" -F event | wc -l)" ] ||
+		fail "Not every event is shown"
+
+	trace -i "$tmp/data" -e timer:hrtimer_start
+	expect_only 'timer:hrtimer_start'
+}
+
+test_renamed_kallsyms()
+{
+	sed 's/ hrtimer_wakeup$/ renamed/' /proc/kallsyms > "$tmp/kallsyms"
+	trace -i "$tmp/data" --kallsyms "$tmp/kallsyms"
+	expect 'function: renamed, '
+	trace -e timer:hrtimer_start --filter 'function == renamed' --kallsyms "$tmp/kallsyms" \
+		-- sleep 0.01
+	expect_only 'function: renamed, '
+}
+
+test_perf_trace_record()
+{
+	perf trace record -q -N -o "$tmp/data" -e "$events" -- sleep 0.01 ||
+		fail "perf trace record failed"
+	trace -i "$tmp/data"
+	expect_tracepoints
+	expect 'nanosleep\('
+}
+
+test_pipe()
+{
+	perf record -q -N -o - -e "$events" -- sleep 0.01 > "$tmp/pipe" || fail "perf record failed"
+	trace -i - < "$tmp/pipe"
+	expect_tracepoints
+}
+
+test_perf_record
+test_renamed_kallsyms
+test_perf_trace_record
+test_pipe
+exit 0

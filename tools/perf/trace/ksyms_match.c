@@ -1,0 +1,366 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds the symbols of the kernel that wrote the events, and of no other kernel. */
+#include "trace/ksyms_match.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <linux/kernel.h>
+#include <linux/sizes.h>
+#include "trace/ksyms.h"
+#include "trace/ksymtab_elf.h"
+#include "util/build-id.h"
+#include "util/debug.h"
+#include "util/dso.h"
+#include "util/env.h"
+#include "util/machine.h"
+#include "util/map.h"
+#include "util/maps.h"
+#include "util/symbol.h"
+
+/* A recorded kernel map that is longer only says that the end was not known. */
+#define MAX_IMAGE_SIZE	SZ_256M
+/* The text of a module starts on a page, and no page is smaller. */
+#define MODULE_ALIGN	SZ_4K
+
+/**
+ * struct boot - What is known about the kernel that the events come from
+ * @build_id: empty if unknown
+ * @anchor: the name of a symbol, such as _text
+ * @anchor_addr: where it was; 0 if unknown
+ * @end: where _etext or _edata was
+ */
+struct boot {
+	struct build_id	build_id;
+	const char	*anchor;
+	u64		anchor_addr, end;
+};
+
+static const char *user_file(void)
+{
+	return symbol_conf.kallsyms_name ?: symbol_conf.vmlinux_name;
+}
+
+static bool build_ids_equal(const struct build_id *a, const struct build_id *b)
+{
+	size_t size = min(a->size, b->size);
+
+	/* Old recordings pad short ids with zeros. */
+	return size && !memcmp(a->data, b->data, size);
+}
+
+static void ksyms__drop_tables(struct ksyms *ksyms)
+{
+	ksymtab__exit(&ksyms->image);
+	ksymtab__exit(&ksyms->loadable);
+}
+
+static int ksyms__read(struct ksyms *ksyms, const char *path, bool is_vmlinux)
+{
+	int err = is_vmlinux ? ksymtab__read_vmlinux(&ksyms->image, path) :
+			       ksymtab__read_kallsyms(&ksyms->image, &ksyms->loadable, path);
+
+	if (!err && !ksyms->image.nr)
+		err = -ENODATA;
+	if (err)
+		ksyms__drop_tables(ksyms);
+	return err;
+}
+
+int ksyms__read_user_file(struct ksyms *ksyms)
+{
+	int err = user_file() ? ksyms__read(ksyms, user_file(), !symbol_conf.kallsyms_name) : 0;
+
+	if (err)
+		pr_err("Cannot take kernel symbols from %s: %s\n", user_file(),
+		       err == -ENODATA ? "it has none with an address" :
+		       err == -ENOEXEC ? "not an ELF file" :
+		       err == -EOPNOTSUPP ? "perf was built without libelf" : strerror(-err));
+	return err;
+}
+
+/* kallsyms has no build id, but two builds rarely agree in size. */
+static bool has_other_size(const struct ksymtab *image, const struct boot *boot)
+{
+	u64 etext = ksymtab__address_of(image, "_etext");
+
+	/* An excerpt need not end where the kernel does. */
+	if (!etext || !ksymtab__address_of(image, "_sinittext") ||
+	    boot->end - boot->anchor_addr > MAX_IMAGE_SIZE)
+		return false;
+	return boot->end != etext && boot->end != ksymtab__address_of(image, "_edata");
+}
+
+/* Moves the image to where KASLR had put it. Returns why it cannot be used, or NULL. */
+static const char *relocate_image(struct ksymtab *image, const struct boot *boot, u64 *slide)
+{
+	u64 anchor_addr;
+
+	*slide = 0;
+	if (!boot->anchor_addr)
+		return "cannot be relocated, as the kernel's address was hidden or not recorded";
+
+	anchor_addr = ksymtab__address_of(image, boot->anchor);
+	if (!anchor_addr) {
+		bool in_place = image->syms[0].start >= boot->anchor_addr &&
+				image->syms[0].start < boot->end;
+
+		return in_place ? NULL : "cannot be relocated without _text or _stext";
+	}
+
+	*slide = boot->anchor_addr - anchor_addr;
+	for (size_t i = 0; i < image->nr; i++)
+		image->syms[i].start += *slide;
+	return has_other_size(image, boot) ? "is of another kernel: the sizes differ" : NULL;
+}
+
+static bool has_build_id(const char *vmlinux, const struct build_id *wanted)
+{
+	struct build_id found = {};
+
+	return filename__read_build_id(vmlinux, &found) > 0 && build_ids_equal(&found, wanted);
+}
+
+static const char *match_user_file(struct ksyms *ksyms, const struct boot *boot, u64 *slide)
+{
+	struct build_id found = {};
+
+	*slide = 0;
+	/* All that is left is the user's word that the file is from that boot. */
+	if (symbol_conf.kallsyms_name && !boot->anchor_addr)
+		return NULL;
+
+	if (!symbol_conf.kallsyms_name && boot->build_id.size &&
+	    filename__read_build_id(user_file(), &found) > 0 &&
+	    !build_ids_equal(&found, &boot->build_id))
+		return "is of another kernel: the build ids differ";
+
+	return relocate_image(&ksyms->image, boot, slide);
+}
+
+void ksyms__match_running(struct ksyms *ksyms)
+{
+	struct boot boot = { .anchor = "_stext" };
+	struct ksyms running = {};
+	const char *problem;
+	u64 slide;
+
+	if (ksyms->loaded || !user_file()) {
+		ksyms__load_running(ksyms);
+		return;
+	}
+
+	sysfs__read_build_id("/sys/kernel/notes", &boot.build_id);
+	if (!symbol_conf.kptr_restrict)
+		ksyms__load_running(&running);
+	if (ksymtab__address_of(&ksyms->image, "_text"))
+		boot.anchor = "_text";
+	boot.anchor_addr = ksymtab__address_of(&running.image, boot.anchor);
+	boot.end = ksymtab__address_of(&running.image, "_etext");
+
+	problem = match_user_file(ksyms, &boot, &slide);
+	if (problem) {
+		ksyms__warn("%s %s.", user_file(), problem);
+		ksyms__drop_tables(ksyms);
+		ksyms__exit(&running);
+	} else if (running.follow) {
+		/* Only the running kernel knows where its modules are. */
+		ksymtab__exit(&running.image);
+		ksymtab__exit(&ksyms->loadable);
+		running.image = ksyms->image;
+		*ksyms = running;
+	}
+	ksyms->stext = ksymtab__address_of(&ksyms->image, "_stext");
+	ksyms->loaded = true;
+}
+
+static void boot__init(struct boot *boot, struct machine *machine)
+{
+	struct map *map = machine__kernel_map(machine);
+	struct kmap *kmap = map ? map__kmap(map) : NULL;
+
+	memset(boot, 0, sizeof(*boot));
+	if (map && dso__has_build_id(map__dso(map)))
+		boot->build_id = *dso__bid(map__dso(map));
+	if (kmap && kmap->ref_reloc_sym) {
+		boot->anchor = kmap->ref_reloc_sym->name;
+		boot->anchor_addr = kmap->ref_reloc_sym->addr;
+		boot->end = map__end(map);
+	}
+}
+
+bool machine__is_running_kernel(struct machine *machine)
+{
+	struct build_id running = {};
+	struct utsname uts;
+	struct boot boot;
+
+	boot__init(&boot, machine);
+	if (boot.build_id.size)
+		return !sysfs__read_build_id("/sys/kernel/notes", &running) &&
+		       build_ids_equal(&running, &boot.build_id);
+
+	return machine->env && machine->env->os_release && !uname(&uts) &&
+	       !strcmp(machine->env->os_release, uts.release);
+}
+
+static bool is_running_module(const char *owner, struct dso *dso)
+{
+	struct build_id running = {};
+	char path[PATH_MAX];
+
+	scnprintf(path, sizeof(path), "/sys/module/%.*s/notes/.note.gnu.build-id",
+		  (int)strlen(owner) - 2, owner + 1);
+	return !dso__has_build_id(dso) ||
+	       (!sysfs__read_build_id(path, &running) && dso__build_id_equal(dso, &running));
+}
+
+/* Copies a module's symbols to where the recording has it. @first is its first function. */
+static int relocate_module(struct ksymtab *to, const struct ksymtab *from, const struct ksym *first,
+			   struct map *map)
+{
+	u64 slide = round_down(map__start(map), MODULE_ALIGN) -
+		    round_down(first->start, MODULE_ALIGN);
+	const char *owner = ksymtab__owner(from, first);
+	int err = 0;
+
+	for (const struct ksym *sym = first; sym < from->syms + from->nr && !err; sym++) {
+		if (strcmp(ksymtab__owner(from, sym), owner) || sym->start + slide >= map__end(map))
+			break;
+		/* Data is mapped apart from text, at any distance. */
+		if (sym->is_text)
+			err = ksymtab__add(to, ksymtab__name(from, sym), owner, sym->start + slide,
+					   true);
+	}
+	return err;
+}
+
+/*
+ * Every module has an address of its own in each boot. What the recording does
+ * not place is kept only with @keep_others.
+ */
+static void relocate_modules(struct ksyms *ksyms, struct machine *machine, bool keep_others)
+{
+	const struct ksymtab *from = &ksyms->loadable;
+	struct ksymtab placed = {};
+	const char *last = "";
+	struct map *map = NULL;
+	const struct ksym *sym;
+	int err = 0;
+
+	ksymtab__for_each(from, sym) {
+		const char *owner = ksymtab__owner(from, sym);
+
+		if (err || !sym->is_text)
+			continue;
+
+		if (strcmp(owner, last)) {
+			last = owner;
+			map__put(map);
+			map = maps__find_by_name(machine__kernel_maps(machine), owner);
+			if (map && (user_file() || is_running_module(owner, map__dso(map))))
+				err = relocate_module(&placed, from, sym, map);
+		}
+		if (!map && keep_others)
+			err = ksymtab__add(&placed, ksymtab__name(from, sym), owner, sym->start, true);
+	}
+	map__put(map);
+
+	ksymtab__finish(&placed);
+	ksymtab__exit(&ksyms->loadable);
+	ksyms->loadable = placed;
+}
+
+static bool ksyms__try(struct ksyms *ksyms, const struct boot *boot, const char *path,
+		       bool is_vmlinux)
+{
+	u64 slide;
+
+	if (!path || (is_vmlinux && !has_build_id(path, &boot->build_id)) ||
+	    ksyms__read(ksyms, path, is_vmlinux))
+		return false;
+
+	/* A release string alone is too little to trust a kernel that has moved. */
+	if (relocate_image(&ksyms->image, boot, &slide) || (slide && !boot->build_id.size)) {
+		ksyms__drop_tables(ksyms);
+		return false;
+	}
+	pr_debug("Using %s for kernel functions\n", path);
+	return true;
+}
+
+/* Looks where 'perf report' does, but takes only what has the recorded build id. */
+static bool ksyms__try_saved(struct ksyms *ksyms, const struct boot *boot, struct machine *machine)
+{
+	struct dso *dso = map__dso(machine__kernel_map(machine));
+	char id[SBUILD_ID_SIZE], path[PATH_MAX];
+
+	build_id__snprintf(&boot->build_id, id, sizeof(id));
+	if (ksyms__try(ksyms, boot, build_id_cache__kallsyms_path(id, path, sizeof(path)), false)) {
+		/* Nothing says which build of each module that was. */
+		ksymtab__exit(&ksyms->loadable);
+		return true;
+	}
+
+	if (ksyms__try(ksyms, boot, __dso__build_id_filename(dso, path, sizeof(path), false, false),
+		       true))
+		return true;
+
+	for (int i = 0; i < vmlinux_path__nr_entries; i++) {
+		if (ksyms__try(ksyms, boot, vmlinux_path[i], true))
+			return true;
+	}
+	return false;
+}
+
+static void ksyms__search(struct ksyms *ksyms, const struct boot *boot, struct machine *machine)
+{
+	bool is_running = machine__is_running_kernel(machine);
+	char id[SBUILD_ID_SIZE];
+
+	if (!boot->anchor_addr) {
+		ksyms__warn("the recording does not say where the kernel was.\n"
+			    "Use --kallsyms with a copy of /proc/kallsyms from that boot.");
+		return;
+	}
+
+	if ((is_running && ksyms__try(ksyms, boot, "/proc/kallsyms", false)) ||
+	    (boot->build_id.size && ksyms__try_saved(ksyms, boot, machine)))
+		return;
+
+	build_id__snprintf(&boot->build_id, id, sizeof(id));
+	if (is_running && symbol_conf.kptr_restrict)
+		ksyms__warn("/proc/kallsyms hides them (see /proc/sys/kernel/kptr_restrict).\n"
+			    "Use --kallsyms or --vmlinux.");
+	else if (boot->build_id.size)
+		ksyms__warn("the recording is of another kernel, with build id %s.\n"
+			    "Use --kallsyms or --vmlinux.", id);
+	else
+		ksyms__warn("the recording has no build id, and may be of another kernel.\n"
+			    "Use --kallsyms or --vmlinux.");
+}
+
+void ksyms__match_recording(struct ksyms *ksyms, struct machine *machine)
+{
+	const char *problem = NULL;
+	struct boot boot;
+	u64 slide = 0;
+
+	if (ksyms->loaded)
+		return;
+	ksyms->loaded = true;
+
+	boot__init(&boot, machine);
+	if (user_file())
+		problem = match_user_file(ksyms, &boot, &slide);
+	else
+		ksyms__search(ksyms, &boot, machine);
+
+	if (problem) {
+		ksyms__warn("%s %s.", user_file(), problem);
+		ksyms__drop_tables(ksyms);
+	}
+	relocate_modules(ksyms, machine, user_file() && !slide);
+	ksyms->stext = ksymtab__address_of(&ksyms->image, "_stext");
+}

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Escapes text that comes from events. */
+#include "trace/put.h"
+
+#include <stdbool.h>
+#include <linux/kernel.h>
+
+#define MAX_ESCAPE	sizeof("\\xff")
+
+static inline bool is_plain_ascii(unsigned char c)
+{
+	return c >= ' ' && c < 0x7f && c != '"' && c != '\\';
+}
+
+/* The length of the printable, well-formed UTF-8 character at @text, or 0. */
+static size_t utf8_length(const unsigned char *text, size_t left)
+{
+	/* The first also leaves out the C1 control characters. */
+	static const u32 lowest[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
+	size_t len = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
+	u32 code = text[0] & (0x7f >> len);
+
+	if (text[0] < 0xc0 || text[0] > 0xf4 || len > left)
+		return 0;
+	for (size_t i = 1; i < len; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (text[i] & 0x3f);
+	}
+	if (code < lowest[len] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+		return 0;
+	return len;
+}
+
+/* Translates one character. Returns how much of @text that took. */
+static size_t escape(char out[MAX_ESCAPE], const char *text, size_t left)
+{
+	static const char special[] = "\n\t\r\"\\", letters[] = "ntr\"\\";
+	size_t len = is_plain_ascii(*text) ? 1 : utf8_length((const unsigned char *)text, left);
+	const char *found;
+
+	if (len) {
+		memcpy(out, text, len);
+		out[len] = '\0';
+		return len;
+	}
+
+	found = memchr(special, *text, strlen(special));
+	if (found)
+		snprintf(out, MAX_ESCAPE, "\\%c", letters[found - special]);
+	else
+		snprintf(out, MAX_ESCAPE, "\\x%02x", (unsigned char)*text);
+	return 1;
+}
+
+void put_escaped(FILE *fp, const char *text, size_t len)
+{
+	const char *end = text + len;
+
+	while (text < end) {
+		const char *plain = text;
+		char escaped[MAX_ESCAPE];
+
+		while (text < end && is_plain_ascii(*text))
+			text++;
+		put_bytes(fp, plain, text - plain);
+		if (text < end) {
+			text += escape(escaped, text, end - text);
+			put_str(fp, escaped);
+		}
+	}
+}
+
+void put_quoted(FILE *fp, const char *text, size_t len)
+{
+	put_char(fp, '"');
+	put_escaped(fp, text, len);
+	put_char(fp, '"');
+}
+
+size_t scnprintf_quoted(char *bf, size_t size, const char *text, size_t len)
+{
+	size_t printed = scnprintf(bf, size, "\""), done = 0;
+
+	while (done < len && printed + MAX_ESCAPE + strlen("\"...") < size) {
+		done += escape(bf + printed, text + done, len - done);
+		printed += strlen(bf + printed);
+	}
+	return printed + scnprintf(bf + printed, size - printed, done < len ? "\"..." : "\"");
+}

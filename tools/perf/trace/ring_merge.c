@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reads an evlist's ring buffers as one stream in time order, without copying.
+ *
+ * A round first notes where every ring ends, and only then looks at the first
+ * event of each. So when an event from before those ends is due, everything
+ * older is in sight, whichever ring it is in.
+ */
+#include "trace/ring_merge.h"
+
+#include <stdlib.h>
+#include <linux/zalloc.h>
+#include <perf/mmap.h>
+#include "util/evlist.h"
+#include "util/mmap.h"
+
+/**
+ * struct ring
+ * @map: the buffer
+ * @event: its first unread event, or NULL
+ * @time: when that happened
+ * @end: the position up to which this round has to read
+ */
+struct ring {
+	struct perf_mmap	*map;
+	union perf_event	*event;
+	u64			time, end;
+};
+
+/**
+ * struct ring_merge
+ * @evlist: whose buffers are read
+ * @heap: the rings that have an event, oldest first
+ * @heap_size: their number
+ * @nr_due: how many of them are not yet at their end
+ * @top_taken: the event of heap[0] was handed out
+ * @nr_rings: the length of @rings
+ * @rings: all of them
+ */
+struct ring_merge {
+	struct evlist	*evlist;
+	struct ring	**heap;
+	int		heap_size, nr_due;
+	bool		top_taken;
+	int		nr_rings;
+	struct ring	rings[];
+};
+
+struct ring_merge *ring_merge__new(struct evlist *evlist)
+{
+	int nr = evlist__mmap(evlist) ? evlist__core(evlist)->nr_mmaps : 0;
+	struct ring_merge *merge = zalloc(sizeof(*merge) + nr * sizeof(*merge->rings));
+
+	if (!merge)
+		return NULL;
+	merge->heap = calloc(nr + 1, sizeof(*merge->heap));
+	if (!merge->heap) {
+		free(merge);
+		return NULL;
+	}
+
+	merge->evlist = evlist;
+	merge->nr_rings = nr;
+	for (int i = 0; i < nr; i++)
+		merge->rings[i].map = &evlist__mmap(evlist)[i].core;
+	return merge;
+}
+
+void ring_merge__delete(struct ring_merge *merge)
+{
+	if (merge)
+		free(merge->heap);
+	free(merge);
+}
+
+static bool ring__is_due(const struct ring *ring)
+{
+	return ring->event && (s64)(ring->map->prev - ring->end) <= 0;
+}
+
+static void ring__read_time(struct ring *ring, struct evlist *evlist)
+{
+	if (evlist__parse_sample_timestamp(evlist, ring->event, &ring->time))
+		ring->time = 0;
+}
+
+static void ring_merge__sift_down(struct ring_merge *merge, int parent)
+{
+	struct ring **heap = merge->heap, *ring = heap[parent];
+	int child;
+
+	while ((child = 2 * parent + 1) < merge->heap_size) {
+		if (child + 1 < merge->heap_size && heap[child + 1]->time < heap[child]->time)
+			child++;
+		if (ring->time <= heap[child]->time)
+			break;
+		heap[parent] = heap[child];
+		parent = child;
+	}
+	heap[parent] = ring;
+}
+
+static void ring_merge__advance(struct ring_merge *merge)
+{
+	struct ring *ring = merge->heap[0];
+
+	merge->top_taken = false;
+	merge->nr_due -= ring__is_due(ring);
+	perf_mmap__consume(ring->map);
+	ring->event = perf_mmap__read_event(ring->map);
+	merge->nr_due += ring__is_due(ring);
+
+	if (!ring->event)
+		merge->heap[0] = merge->heap[--merge->heap_size];
+	else if (merge->heap_size > 1)
+		ring__read_time(ring, merge->evlist);
+	ring_merge__sift_down(merge, 0);
+}
+
+void ring_merge__start(struct ring_merge *merge)
+{
+	if (merge->top_taken)
+		ring_merge__advance(merge);
+
+	for (int i = 0; i < merge->nr_rings; i++) {
+		perf_mmap__read_init(merge->rings[i].map);
+		merge->rings[i].end = merge->rings[i].map->end;
+	}
+
+	merge->heap_size = 0;
+	merge->nr_due = 0;
+	for (int i = 0; i < merge->nr_rings; i++) {
+		struct ring *ring = &merge->rings[i];
+
+		if (!ring->event)
+			ring->event = perf_mmap__read_event(ring->map);
+		if (!ring->event)
+			continue;
+		ring__read_time(ring, merge->evlist);
+		merge->heap[merge->heap_size++] = ring;
+		merge->nr_due += ring__is_due(ring);
+	}
+
+	for (int i = merge->heap_size / 2; i-- > 0;)
+		ring_merge__sift_down(merge, i);
+}
+
+union perf_event *ring_merge__next(struct ring_merge *merge)
+{
+	if (merge->top_taken)
+		ring_merge__advance(merge);
+	if (!merge->nr_due)
+		return NULL;
+
+	merge->top_taken = true;
+	return merge->heap[0]->event;
+}
+
+bool ring_merge__has_more(const struct ring_merge *merge)
+{
+	return merge->heap_size;
+}

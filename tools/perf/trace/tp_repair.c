@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * libtraceevent gives up on all arguments after one that it cannot parse, and
+ * takes an enumerator that the kernel left in a format for zero. So put in the
+ * enumerators' values, and a 0 for each argument that is still no good.
+ */
+#include "trace/tp_repair.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <event-parse.h>
+#include <linux/ctype.h>
+#include <linux/string.h>
+#ifdef HAVE_LIBBPF_SUPPORT
+#include <bpf/btf.h>
+#endif
+#include "trace/btf_arg.h"
+#include "util/strbuf.h"
+#include "util/trace-event-text.h"
+
+/* Each argument is parsed together with all the fields. Real formats have up to 60. */
+#define MAX_REPAIRED_ARGS	256
+
+#define PRINT_FMT	"\nprint fmt: "
+
+/**
+ * struct repair
+ * @event: as first parsed
+ * @text: its format file
+ * @fields_len: the length of the part before the format string
+ * @get_btf: see tp_repair()
+ * @ctx: see tp_repair()
+ * @last_enum: where the last enumerator was found, as the next is likely there too
+ */
+struct repair {
+	const struct tep_event	*event;
+	const char		*text;
+	size_t			fields_len;
+	const struct btf	*(*get_btf)(void *ctx);
+	void			*ctx;
+	u32			last_enum;
+};
+
+#ifdef HAVE_LIBBPF_SUPPORT
+/* Returns the name of the enum that has it, which may be "", or NULL. */
+static const char *find_enumerator(struct repair *repair, const char *name, size_t len, u64 *value)
+{
+	const struct btf *btf = repair->get_btf(repair->ctx);
+	u32 nr = btf ? btf__type_cnt(btf) : 0;
+
+	for (u32 i = 0; i < nr; i++) {
+		u32 id = (repair->last_enum + i) % nr;
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		if (btf_is_any_enum(type) && btf_enum__value(btf, type, name, len, value)) {
+			repair->last_enum = id;
+			return btf__name_by_offset(btf, type->name_off);
+		}
+	}
+	return NULL;
+}
+#else
+static const char *find_enumerator(struct repair *repair __maybe_unused,
+				   const char *name __maybe_unused, size_t len __maybe_unused,
+				   u64 *value __maybe_unused)
+{
+	return NULL;
+}
+#endif
+
+/* Steps over a word, a quoted string or character, or else one character. */
+static const char *next_token(const char *pos)
+{
+	char quote = *pos;
+
+	if (isalnum(*pos) || *pos == '_') {
+		while (isalnum(*pos) || *pos == '_')
+			pos++;
+		return pos;
+	}
+	if (quote != '"' && quote != '\'')
+		return pos + 1;
+
+	for (pos++; *pos && *pos != quote; pos++)
+		pos += pos[0] == '\\' && pos[1];
+	return pos + !!*pos;
+}
+
+static const char *end_of_arg(const char *pos)
+{
+	int depth = 0;
+
+	for (; *pos && (depth || !strchr(",\n", *pos)); pos = next_token(pos))
+		depth += !!strchr("([{", *pos) - !!strchr(")]}", *pos);
+	return pos;
+}
+
+/* Capitals, and not a member or a call. @pos is inside the format, after other text. */
+static bool is_enumerator(const char *pos, const char *end)
+{
+	return isupper(pos[strspn(pos, "_")]) && end - pos > 1 && *end != '(' &&
+	       !strstarts(pos, "REC->") && !strstarts(pos, "REC)") &&
+	       !(end - pos == 4 && strstarts(pos, "NULL")) &&
+	       pos[-1] != '.' && !strstarts(pos - 2, "->");
+}
+
+static bool has_field_of_enum(const struct tep_event *event, const char *name)
+{
+	const struct tep_format_field *field;
+
+	for (field = event->format.fields; field; field = field->next) {
+		if (strstarts(field->type, "enum ") && !strcmp(field->type + strlen("enum "), name))
+			return true;
+	}
+	return false;
+}
+
+/* Appends the argument to @out. Returns false if libtraceevent would miscalculate it. */
+static bool resolve_enumerators(struct repair *repair, const char *pos, const char *end,
+				struct strbuf *out)
+{
+	bool symbolic = strstarts(skip_spaces(pos), "__print_symbolic");
+	char previous = ',';
+
+	for (const char *next; pos < end; pos = next) {
+		const char *enum_name = NULL;
+		u64 value = 0;
+
+		next = next_token(pos);
+		if (is_enumerator(pos, next)) {
+			enum_name = find_enumerator(repair, pos, next - pos, &value);
+			/* Alone in a table's entry, it spoils only that entry. */
+			if (!enum_name && (previous != '{' || *skip_spaces(next) != ','))
+				return false;
+			/* BTF names such a field by itself, and scripts know those names. */
+			if (enum_name && symbolic && previous == '{' &&
+			    has_field_of_enum(repair->event, enum_name))
+				enum_name = NULL;
+		}
+
+		if (enum_name ? strbuf_addf(out, "%" PRId64, (s64)value) :
+				strbuf_add(out, pos, next - pos))
+			return false;
+		if (!isspace(*pos))
+			previous = *pos;
+	}
+	return true;
+}
+
+/* Parses the event with other arguments, in a handle of its own. */
+static struct tep_event *parse_with(const struct repair *repair, const char *format, int format_len,
+				    const char *args)
+{
+	struct tep_handle *original = repair->event->tep, *tep = tep_alloc();
+	struct tep_event *event = NULL;
+	char *text;
+	int len;
+
+	if (!tep)
+		return NULL;
+	tep_set_long_size(tep, tep_get_long_size(original));
+	tep_set_file_bigendian(tep, tep_is_file_bigendian(original));
+
+	len = asprintf(&text, "%.*s%.*s%s\n", (int)repair->fields_len, repair->text,
+		       format_len, format, args);
+	if (len >= 0) {
+		tep_parse_format(tep, &event, text, len, repair->event->system);
+		free(text);
+	}
+
+	if (event && !(event->flags & TEP_EVENT_FL_FAILED) &&
+	    event->format.nr_fields == repair->event->format.nr_fields)
+		return event;
+	tep_free(tep);
+	return NULL;
+}
+
+static bool parses_as_one_arg(const struct repair *repair, const char *arg)
+{
+	struct tep_event *event = parse_with(repair, "\"%s\"", strlen("\"%s\""), arg);
+	bool ok = event && event->print_fmt.args && !event->print_fmt.args->next;
+
+	if (event)
+		tep_free(event->tep);
+	return ok;
+}
+
+struct tep_event *tp_repair(const struct tep_event *event, const struct btf *(*get_btf)(void *ctx),
+			    void *ctx)
+{
+	struct repair repair = {
+		.event = event,
+		.text = trace_event_text__format(event),
+		.get_btf = get_btf,
+		.ctx = ctx,
+	};
+	const char *format = repair.text ? strstr(repair.text, PRINT_FMT) : NULL;
+	bool failed = event->flags & TEP_EVENT_FL_FAILED;
+	struct tep_event *repaired = NULL;
+	struct strbuf args = STRBUF_INIT;
+	const char *first, *pos, *end;
+	int nr = 0;
+
+	if (!format)
+		return NULL;
+	format += strlen(PRINT_FMT);
+	repair.fields_len = format - repair.text;
+	first = end_of_arg(format);
+
+	for (pos = first; *pos == ','; pos = end) {
+		size_t start = args.len;
+
+		end = end_of_arg(pos + 1);
+		if (++nr > MAX_REPAIRED_ARGS || strbuf_addch(&args, ','))
+			goto out;
+		if (resolve_enumerators(&repair, pos + 1, end, &args) &&
+		    (!failed || parses_as_one_arg(&repair, args.buf + start)))
+			continue;
+		if (strbuf_setlen(&args, start) || strbuf_addstr(&args, ", 0"))
+			goto out;
+	}
+
+	if (args.len != (size_t)(pos - first) || memcmp(args.buf, first, args.len))
+		repaired = parse_with(&repair, format, first - format, args.buf);
+out:
+	strbuf_release(&args);
+	return repaired;
+}
