@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # The work is done in scripts/; docs/series.md explains the targets.
 
-export LINUX JOBS PERF_OPTIONS
+export LINUX JOBS PERF_OPTIONS GUEST_ROOT GUEST_RELEASE prefix DESTDIR
 
-.PHONY: perf stock test lint series clean
+.PHONY: perf stock test test-vm lint bench series check-series rebase install deb clean
 .NOTPARALLEL:
 
 perf stock:
@@ -13,15 +13,38 @@ perf stock:
 test:
 	@scripts/setup build test
 	@scripts/build perf
+	@scripts/build stock
 	@tests/run $(TESTS)
+
+test-vm:
+	@scripts/setup build vm
+	@scripts/build perf
+	@scripts/guest $(TESTS:%=tests/vm/%*.sh)
 
 lint:
 	@scripts/setup build lint
 	@scripts/build perf
 	@scripts/lint
 
+bench:
+	@scripts/setup build test bench
+	@scripts/build perf
+	@scripts/build stock
+	@scripts/bench $(BENCH)
+
 series:
 	@scripts/queue mail
+
+check-series:
+	@scripts/setup build lint cross
+	@scripts/check-series
+
+rebase:
+	@scripts/rebase "$$LINUX"
+
+install deb:
+	@scripts/setup build install $(filter deb,$@)
+	@scripts/$@
 
 # build/linux stays: it may hold unsaved work.
 clean:
