@@ -39,7 +39,7 @@ int main(int argc, char **argv)
 		while ((time = now(CLOCK_MONOTONIC)) < next)
 			;
 		/* After being preempted, carry on at the same rate, not in a burst. */
-		next = (time - next > 1e-3 ? time : next) + 1.0 / rate;
+		next = (time - next > 0.001 ? time : next) + 1.0 / rate;
 
 		inside -= now(CLOCK_THREAD_CPUTIME_ID);
 		if (writev(fd, vectors, NR_VECTORS) < 0)

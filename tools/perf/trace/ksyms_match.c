@@ -263,7 +263,8 @@ static void relocate_modules(struct ksyms *ksyms, struct machine *machine, bool 
 				err = relocate_module(&placed, from, sym, map);
 		}
 		if (!map && keep_others)
-			err = ksymtab__add(&placed, ksymtab__name(from, sym), owner, sym->start, true);
+			err = ksymtab__add(&placed, ksymtab__name(from, sym), owner, sym->start,
+					   true);
 	}
 	map__put(map);
 

@@ -15,7 +15,13 @@ static inline void put_char(FILE *fp, char c)
 
 static inline void put_bytes(FILE *fp, const char *bytes, size_t len)
 {
-	fwrite_unlocked(bytes, 1, len, fp);
+	/* Most pieces are shorter than what a call into stdio is worth. */
+	if (len > 10) {
+		fwrite_unlocked(bytes, 1, len, fp);
+		return;
+	}
+	while (len--)
+		put_char(fp, *bytes++);
 }
 
 static inline void put_str(FILE *fp, const char *str)

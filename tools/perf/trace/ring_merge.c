@@ -78,6 +78,15 @@ static bool ring__is_due(const struct ring *ring)
 	return ring->event && (s64)(ring->map->prev - ring->end) <= 0;
 }
 
+/* Another CPU wrote the events, so each one starts with cache misses. */
+static void ring__prefetch(const struct ring *ring)
+{
+	if (!ring->event)
+		return;
+	__builtin_prefetch((char *)ring->event + 256);
+	__builtin_prefetch((char *)ring->event + 320);
+}
+
 static void ring__read_time(struct ring *ring, struct evlist *evlist)
 {
 	if (evlist__parse_sample_timestamp(evlist, ring->event, &ring->time))
@@ -109,6 +118,7 @@ static void ring_merge__advance(struct ring_merge *merge)
 	perf_mmap__consume(ring->map);
 	ring->event = perf_mmap__read_event(ring->map);
 	merge->nr_due += ring__is_due(ring);
+	ring__prefetch(ring);
 
 	if (!ring->event)
 		merge->heap[0] = merge->heap[--merge->heap_size];

@@ -162,7 +162,8 @@ static int comparison__expand(const struct comparison *cmp, const char *start, s
 	const struct tep_format_field *field = cmp->item->field;
 	u64 value;
 
-	if (cmp->op[0] != '&' && tp_field__is_integer(field) && (cmp->has_suffix || cmp->item->code))
+	if (cmp->op[0] != '&' && tp_field__is_integer(field) &&
+	    (cmp->has_suffix || cmp->item->code))
 		return expand_function(out, cmp, ksyms);
 
 	if (!find_table_name(cmp, &value))
@@ -202,8 +203,8 @@ char *tp_filter__expand(const char *filter, const struct tp_plan *plan, struct k
 		return strbuf_detach(&out, NULL);
 
 	if (err == -ENOENT)
-		pr_err("Unknown kernel function \"%.*s\"%s, can't set filter \"%s\"\n", cmp.name_len,
-		       cmp.name, cmp.has_offset ? " or offset in it" : "", filter);
+		pr_err("Unknown kernel function \"%.*s\"%s, can't set filter \"%s\"\n",
+		       cmp.name_len, cmp.name, cmp.has_offset ? " or offset in it" : "", filter);
 	else
 		pr_err("Not enough memory for filter \"%s\"\n", filter);
 	strbuf_release(&out);

@@ -225,11 +225,12 @@ static bool print_sockaddr(const struct tp_item *item, const struct tp_record *r
 static void print_mac(const struct tp_item *item, const u8 *data, FILE *fp)
 {
 	const char *modifiers = item->modifiers;
+	char separator = modifiers[1] == 'F' ? '-' : ':';
 	u8 mac[MAC_SIZE];
 
 	for (int i = 0; i < MAC_SIZE; i++)
 		mac[i] = data[modifiers[1] == 'R' ? MAC_SIZE - 1 - i : i];
-	print_hex_dump(mac, MAC_SIZE, modifiers[0] == 'm' ? 0 : modifiers[1] == 'F' ? '-' : ':', fp);
+	print_hex_dump(mac, MAC_SIZE, modifiers[0] == 'm' ? '\0' : separator, fp);
 }
 
 static void print_uuid(const struct tp_item *item, const u8 *data, FILE *fp)

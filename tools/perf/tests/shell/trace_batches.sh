@@ -1,8 +1,8 @@
 #!/bin/bash
-# perf trace accounts for every event
 # SPDX-License-Identifier: GPL-2.0
+# perf trace accounts for every event
 
-# shellcheck source=lib/trace_live.sh
+# shellcheck source=lib/trace_live.sh disable=SC2154
 . "$(dirname "$0")"/lib/trace_live.sh
 
 # One for each "kill -USR1 $$" of the workload, which takes its orders from a FIFO.

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf trace census of all tracepoint formats
 # SPDX-License-Identifier: GPL-2.0
+# perf trace census of all tracepoint formats
 
 # shellcheck source=lib/trace_live.sh
 . "$(dirname "$0")"/lib/trace_live.sh

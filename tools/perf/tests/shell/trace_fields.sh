@@ -1,15 +1,16 @@
 #!/bin/bash
-# perf trace system call payloads, raw fields and filters
 # SPDX-License-Identifier: GPL-2.0
+# perf trace system call payloads, raw fields and filters
 
-# shellcheck source=lib/trace_live.sh
+# shellcheck source=lib/trace_live.sh disable=SC2154
 . "$(dirname "$0")"/lib/trace_live.sh
 
 test_syscall_payloads()
 {
 	has_event syscalls/sys_enter_openat || return 0
 	: > "$tmp/file"
-	trace -e syscalls:sys_enter_openat,syscalls:sys_enter_write -- cat "$tmp/file" /proc/self/comm
+	trace -e syscalls:sys_enter_openat,syscalls:sys_enter_write -- \
+		cat "$tmp/file" /proc/self/comm
 	expect_none '__[a-z]*_val'
 	grep -qs __filename_val /sys/kernel/tracing/events/syscalls/sys_enter_openat/format ||
 		return 0

@@ -1,10 +1,10 @@
 #!/bin/bash
-# perf trace names kernel functions
 # SPDX-License-Identifier: GPL-2.0
+# perf trace names kernel functions
 
 # Every trace follows a workload of its own that ends by itself.
 
-# shellcheck source=lib/trace_live.sh
+# shellcheck source=lib/trace_live.sh disable=SC2154
 . "$(dirname "$0")"/lib/trace_live.sh
 
 test_function()

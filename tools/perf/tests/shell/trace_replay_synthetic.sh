@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf trace replays other machines' recordings
 # SPDX-License-Identifier: GPL-2.0
+# perf trace replays other machines' recordings
 
 if ! perf check feature -q libtraceevent; then
 	echo "Skip: perf was built without libtraceevent"

@@ -1,8 +1,8 @@
 #!/bin/bash
-# perf trace replays recorded tracepoints
 # SPDX-License-Identifier: GPL-2.0
+# perf trace replays recorded tracepoints
 
-# shellcheck source=lib/trace_live.sh
+# shellcheck source=lib/trace_live.sh disable=SC2154
 . "$(dirname "$0")"/lib/trace_live.sh
 
 events=kmem:kmalloc,timer:hrtimer_start,sched:sched_process_exec

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf trace fields agree with ftrace
 # SPDX-License-Identifier: GPL-2.0
+# perf trace fields agree with ftrace
 
 # shellcheck source=lib/trace_live.sh
 . "$(dirname "$0")"/lib/trace_live.sh

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""Report each field whose conversion in "print fmt" perf trace does not honour.
+"""Report each field that perf trace does not print as "print fmt" says.
 
 Replays made-up records of every event, and compares each field with what its
 conversion or helper should print. Fails on a missed or false symbol, or if

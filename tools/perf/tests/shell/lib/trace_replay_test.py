@@ -21,6 +21,10 @@ SYMBOLS = [(0, "T _text"), (0, "T _stext"), (0x100, "T first"),
            (0x8000, "T _sinittext"), (0x8100, "T _einittext")]
 
 
+def has_feature(name):
+    return not subprocess.call(["perf", "check", "feature", "-q", name])
+
+
 def make_format(long_size, fields, print_fmt):
     """fields are like "int a", with ":size" where that is not a long's."""
     lines, offset = [], 8
@@ -188,6 +192,21 @@ class Replay(unittest.TestCase):
                         f"data: {at:#x}, func: {at % (1 << 32):#x}, action: 1",
                         options=[self.kallsyms(slide=0x200000)])
 
+    def test_btf_of_the_running_kernel_only(self):
+        if not os.path.exists("/sys/kernel/btf/vmlinux") or \
+           not has_feature("bpf"):
+            self.skipTest("no BTF")
+        at = self.text + 0x110
+        for release, line in (
+                (os.uname().release, "a: first+0x10, b: PIDTYPE_TGID"),
+                ("other", f"a: {at:#x}, b: 1")):
+            self.recording = Recording(release=release)
+            self.recording.kernel_map("[kernel.kallsyms]_text", self.text,
+                                      0x1000)
+            self.event(["initcall_t a", "enum pid_type b:4", "initcall_t * c"],
+                       '"%p", REC->a', (at, 1, at))
+            self.expect(f"{line}, c: {at:#x}", options=[self.kallsyms()])
+
     def test_only_code_is_named(self):
         data = [self.text + offset for offset in (0x1000, 0x2000, 0x2345,
                                                   0x3000, 0x8100, -1)]
@@ -236,8 +255,7 @@ class Replay(unittest.TestCase):
                             "-o", self.scratch + "/vmlinux"], check=True)
         except FileNotFoundError:
             self.skipTest("no compiler")
-        if subprocess.run(["perf", "check", "feature", "-q",
-                           "libelf"]).returncode:
+        if not has_feature("libelf"):
             self.skipTest("no libelf")
         return f"--vmlinux={self.scratch}/vmlinux"
 
