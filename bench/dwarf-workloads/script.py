@@ -13,6 +13,6 @@ def fibonacci(n: int) -> int:
 for _ in range(int(sys.argv[1])):
     text = json.dumps([{"id": i, "name": f"item{i * 7919 % 1000}"}
                        for i in range(5000)])
-    sorted(json.loads(text), key=lambda item: item["name"])
+    sorted(json.loads(text), key=lambda item: str(item["name"]))
     re.findall(r'"item(\d+)"', text)
     fibonacci(22)

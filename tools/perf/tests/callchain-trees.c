@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <stdlib.h>
+#include <linux/compiler.h>
+#include <linux/kernel.h>
+
+#include "callchain.h"
+#include "callchain-store.h"
+#include "debug.h"
+#include "sort.h"
+#include "symbol.h"
+#include "tests.h"
+
+#define NR_FUNCTIONS	12
+#define NR_SAMPLES	300
+#define MAX_DEPTH	7
+#define NR_SEEDS	40
+#define FUNCTION_SIZE	0x100
+
+/* Every third is inlined into the one before it. The last has no symbol. */
+static struct symbol *functions[NR_FUNCTIONS];
+
+static int make_functions(void)
+{
+	for (int i = 0; i < NR_FUNCTIONS - 1; i++) {
+		bool inlined = i % 3 == 1;
+		char name[8];
+
+		/* Names are not in address order. */
+		snprintf(name, sizeof(name), "f%d", i * 5 % NR_FUNCTIONS);
+		functions[i] = symbol__new((i - inlined + 1) * FUNCTION_SIZE, FUNCTION_SIZE,
+					   STB_GLOBAL, STT_FUNC, name);
+		if (!functions[i])
+			return TEST_FAIL;
+		symbol__set_inlined(functions[i], inlined);
+	}
+	symbol_conf.use_callchain = true;
+	return TEST_OK;
+}
+
+static void delete_functions(void)
+{
+	for (int i = 0; i < NR_FUNCTIONS; i++) {
+		if (functions[i])
+			symbol__delete(functions[i]);
+	}
+}
+
+static int append_frame(struct callchain_cursor *cursor, int i)
+{
+	struct map_symbol ms = { .sym = functions[i] };
+
+	return callchain_cursor_append(cursor, ms.sym ? ms.sym->start : 1, &ms,
+				       false, NULL, 0, 0, 0, NULL);
+}
+
+/* Add random chains and their tails, as "perf report --children" does. */
+static int add_samples(struct callchain_root *root, struct callchain_store *store,
+		       unsigned int seed)
+{
+	struct callchain_cursor *cursor = get_tls_callchain_cursor();
+	int variety = 2 + seed % (NR_FUNCTIONS - 1);
+
+	TEST_ASSERT_VAL("no cursor", cursor);
+	for (int sample = 0; sample < NR_SAMPLES; sample++) {
+		u64 period = rand_r(&seed) % 4;
+
+		callchain_cursor_reset(cursor);
+		for (int depth = 1 + rand_r(&seed) % MAX_DEPTH; depth; depth--) {
+			int i = rand_r(&seed) % 3 ? depth % variety : rand_r(&seed) % variety;
+
+			TEST_ASSERT_VAL("no memory", !append_frame(cursor, i));
+		}
+		if (store) {
+			callchain_store__add(store, cursor);
+			TEST_ASSERT_VAL("not stored", cursor->stored);
+		}
+
+		callchain_cursor_commit(cursor);
+		for (int skip = 0; skip < 2 && callchain_cursor_current(cursor); skip++) {
+			struct callchain_cursor tail;
+
+			callchain_cursor_snapshot(&tail, cursor);
+			TEST_ASSERT_VAL("append", !callchain_append(root, &tail, period));
+			callchain_cursor_advance(cursor);
+		}
+	}
+	return TEST_OK;
+}
+
+static struct symbol *first_symbol(struct rb_node *n)
+{
+	struct callchain_node *node = rb_entry(n, struct callchain_node, rb_node);
+
+	return list_first_entry(&node->val, struct callchain_list, list)->ms.sym;
+}
+
+static int same_node(struct callchain_node *a, struct callchain_node *b)
+{
+	struct callchain_list *call, *other = list_first_entry(&b->val, typeof(*other), list);
+
+	TEST_ASSERT_VAL("hits", a->hit == b->hit && a->children_hit == b->children_hit);
+	TEST_ASSERT_VAL("counts", a->count == b->count && a->children_count == b->children_count);
+	TEST_ASSERT_VAL("length", a->val_nr == b->val_nr);
+	list_for_each_entry(call, &a->val, list) {
+		TEST_ASSERT_VAL("frame", call->ms.sym == other->ms.sym && call->ip == other->ip);
+		other = list_next_entry(other, list);
+	}
+	return TEST_OK;
+}
+
+static int same_sorted(struct rb_root *a, struct rb_root *b, bool is_graph)
+{
+	struct rb_node *m = rb_first(a), *n = rb_first(b);
+
+	for (; m && n; m = rb_next(m), n = rb_next(n)) {
+		struct callchain_node *x = rb_entry(m, struct callchain_node, rb_node);
+		struct callchain_node *y = rb_entry(n, struct callchain_node, rb_node);
+
+		if (same_node(x, y) || (is_graph && same_sorted(&x->rb_root, &y->rb_root, true)))
+			return TEST_FAIL;
+	}
+	TEST_ASSERT_VAL("number of branches", !m && !n);
+	return TEST_OK;
+}
+
+static struct rb_root sorted(struct callchain_root *root, enum chain_mode mode, int percent)
+{
+	struct callchain_param param = { .mode = mode, .min_percent = percent };
+	struct rb_root result = RB_ROOT;
+
+	callchain_register_param(&param);
+	param.sort(&result, root, root->node.children_hit * percent / 100, &param);
+	return result;
+}
+
+static int compare_trees(unsigned int seed, enum chain_mode mode)
+{
+	/* Falling, as when the TUI is asked to show more. */
+	static const int percents[] = { 30, 5, 1, 0 };
+	struct callchain_store *store = callchain_store__new();
+	struct callchain_root eager = {}, deferred = {};
+	int ret;
+
+	callchain_init(&eager);
+	callchain_init(&deferred);
+	ret = !store || add_samples(&eager, NULL, seed) || add_samples(&deferred, store, seed);
+
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(percents); i++) {
+		struct rb_root a = sorted(&eager, mode, percents[i]);
+		struct rb_root b = sorted(&deferred, mode, percents[i]);
+
+		ret = same_sorted(&a, &b, mode != CHAIN_FLAT);
+		/* A partly built tree takes more samples. */
+		if (!ret && i == 1 && seed % 2)
+			ret = add_samples(&eager, NULL, ~seed) ||
+			      add_samples(&deferred, store, ~seed);
+	}
+
+	free_callchain(&eager);
+	free_callchain(&deferred);
+	callchain_store__delete(store);
+	if (ret)
+		pr_debug("Failed with seed %u, mode %d\n", seed, mode);
+	return ret;
+}
+
+static int check_deferred(void)
+{
+	for (unsigned int seed = 0; seed < NR_SEEDS; seed++) {
+		if (compare_trees(seed, CHAIN_GRAPH_ABS) || compare_trees(seed, CHAIN_GRAPH_REL) ||
+		    compare_trees(seed, CHAIN_FLAT))
+			return TEST_FAIL;
+	}
+	return TEST_OK;
+}
+
+static int distinct_branches(struct rb_root *root)
+{
+	for (struct rb_node *m = rb_first(root); m; m = rb_next(m)) {
+		for (struct rb_node *n = rb_next(m); n; n = rb_next(n))
+			TEST_ASSERT_VAL("duplicate branch", first_symbol(m) != first_symbol(n));
+		if (distinct_branches(&rb_entry(m, struct callchain_node, rb_node)->rb_root))
+			return TEST_FAIL;
+	}
+	return TEST_OK;
+}
+
+/* Frames that lost their symbols in merging would count as duplicates. */
+static int check_branches(void)
+{
+	int ret = TEST_OK;
+
+	for (unsigned int seed = 0; !ret && seed < NR_SEEDS; seed++) {
+		struct callchain_root root = {}, merged = {};
+		struct rb_root graph;
+
+		callchain_init(&root);
+		callchain_init(&merged);
+		ret = add_samples(&root, NULL, seed);
+		graph = sorted(&root, CHAIN_GRAPH_ABS, 0);
+		ret = ret ?: distinct_branches(&graph);
+
+		callchain_cursor_reset(get_tls_callchain_cursor());
+		ret = ret ?: callchain_merge(get_tls_callchain_cursor(), &merged, &root);
+		graph = sorted(&merged, CHAIN_GRAPH_ABS, 0);
+		ret = ret ?: distinct_branches(&graph);
+
+		free_callchain(&root);
+		free_callchain(&merged);
+	}
+	return ret;
+}
+
+static int check_symbol_order(void)
+{
+	for (int i = 0; i < NR_FUNCTIONS * NR_FUNCTIONS * NR_FUNCTIONS; i++) {
+		struct symbol *a = functions[i % NR_FUNCTIONS];
+		struct symbol *b = functions[i / NR_FUNCTIONS % NR_FUNCTIONS];
+		struct symbol *c = functions[i / NR_FUNCTIONS / NR_FUNCTIONS];
+
+		TEST_ASSERT_VAL("equality", !_sort__sym_cmp(a, b) == (a == b));
+		if (_sort__sym_cmp(a, b) < 0 && _sort__sym_cmp(b, c) < 0)
+			TEST_ASSERT_VAL("transitivity", _sort__sym_cmp(a, c) < 0);
+	}
+	return TEST_OK;
+}
+
+static int with_functions(int (*check)(void))
+{
+	int ret = make_functions() ?: check();
+
+	delete_functions();
+	return ret ? TEST_FAIL : TEST_OK;
+}
+
+static int test__symbol_order(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	return with_functions(check_symbol_order);
+}
+
+static int test__branches(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	return with_functions(check_branches);
+}
+
+static int test__deferred(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	return with_functions(check_deferred);
+}
+
+static struct test_case tests__callchain_trees[] = {
+	TEST_CASE("Symbols, inlined or not, are totally ordered", symbol_order),
+	TEST_CASE("A function has one branch, also after merging", branches),
+	TEST_CASE("Deferred trees equal those built sample by sample", deferred),
+	{ .name = NULL, }
+};
+
+struct test_suite suite__callchain_trees = {
+	.desc = "Call graph trees",
+	.test_cases = tests__callchain_trees,
+};
