@@ -208,7 +208,7 @@ def main() -> int:
     args = parse_arguments()
     OUT.mkdir(parents=True, exist_ok=True)
     os.environ.update(PERF_CONFIG=os.devnull, DEBUGINFOD_URLS="",
-                      PERF_BUILDID_DIR=str(OUT / "buildid"))
+                      HOME=str(OUT))  # for the build-id cache
     if not shutil.which("samply"):
         print("samply is not on PATH, so its column stays empty.")
 
