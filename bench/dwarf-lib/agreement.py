@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 from typing import Iterator
 
-OUTERMOST = re.compile(r" (_start|_dl_start_user|(__GI_)?_*clone3?)\+0x")
+COMPLETE = re.compile(r" (_start|_dl_start_user|start_thread\+.*\n.*)\+0x.*$")
 
 
 def output(*command: str) -> str:
@@ -28,12 +28,13 @@ def self_costs(perf: str, data: Path) -> list[str]:
 
 
 def keeps_frames(stock: list[str], ours: list[str]) -> bool:
-    """Is ours the same chain, apart from added inline frames?"""
+    """Is ours the same chain, apart from inline frames at its addresses?"""
+    addresses = {frame.split()[0] for frame in stock}
     matched = 0
     for frame in ours:
         if stock[matched:matched + 1] == [frame]:
             matched += 1
-        elif not frame.endswith("(inlined)"):
+        elif frame.split()[0] not in addresses:
             return False
     return matched == len(stock)
 
@@ -45,7 +46,7 @@ def disagreements(stock: str, ours: str, data: Path) -> Iterator[str]:
         return
 
     complete = [(old, new) for old, new in zip(before, after)
-                if OUTERMOST.search(old[-1])]
+                if COMPLETE.search("\n".join(old[-2:]))]
     changed = [old[0] for old, new in complete if not keeps_frames(old, new)]
     if changed:
         yield (f"{len(changed)} of stock's {len(complete)} complete chains "

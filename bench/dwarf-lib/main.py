@@ -84,9 +84,10 @@ def workloads(scale: float) -> list[Workload]:
 def record(workload: Workload, size: str) -> Path:
     data = OUT / f"{workload.name}-{size}.data"
     if workload.name == "threads" and not (OUT / "threads").exists():
+        # In a PIE this small, stock would look up no inline frames at all.
         subprocess.run(["g++", "-std=c++17", "-O2", "-g", "-pthread",
-                        SOURCES / "threads.cpp", "-o", OUT / "threads"],
-                       check=True)
+                        "-no-pie", SOURCES / "threads.cpp",
+                        "-o", OUT / "threads"], check=True)
     if not data.exists():
         partial = data.with_suffix(".partial")
         subprocess.run([STOCK, "record", "-q", "-e", "cpu-clock", "-m", "16M",
