@@ -90,9 +90,11 @@ def record(workload: Workload, size: str) -> Path:
                         "-o", OUT / "threads"], check=True)
     if not data.exists():
         partial = data.with_suffix(".partial")
+        # Without --buildid-all, stock would unwind every sample at the end.
         subprocess.run([STOCK, "record", "-q", "-e", "cpu-clock", "-m", "16M",
                         "-F", str(workload.frequency), "--call-graph", "dwarf",
-                        "-o", partial, "--", *workload.command],
+                        "--buildid-all", "-o", partial,
+                        "--", *workload.command],
                        stdout=subprocess.DEVNULL, check=True)
         partial.rename(data)
     return data
