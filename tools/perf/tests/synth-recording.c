@@ -17,6 +17,7 @@
 #include "header.h"
 #include "sample.h"
 #include "session.h"
+#include "symbol.h"
 #include "tool.h"
 #include "util/synthetic-events.h"
 
@@ -238,6 +239,9 @@ struct synth_recording *synth_recording__new(const char *path, const struct perf
 
 	if (!rec)
 		return NULL;
+
+	/* For the build IDs in MMAP2 records. */
+	symbol__elf_init();
 
 	INIT_LIST_HEAD(&rec->maps);
 	rec->data.path = path;

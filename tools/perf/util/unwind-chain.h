@@ -20,6 +20,8 @@ struct unwind_request {
 	u32			e_flags;
 	u16			e_machine;
 	u8			word_size;
+	/* @ip is the last byte of a call that is under way. */
+	bool			in_call;
 	/* Do not report errors. */
 	bool			best_effort;
 };

@@ -62,10 +62,10 @@ static bool remove_skew(struct unwind_variant *variant, const struct unwind_requ
 	case X86_OP__POP:
 	case X86_OP__LEAVE:
 	case X86_OP__ADD_SP:
+	case X86_OP__COPY_SP_TO_BP:
 	case X86_OP__NAMES_SP:
 	case X86_OP__NAMES_BP:
 		return unwind_variant__init(variant, req, next, req->sp);
-	case X86_OP__COPY_SP_TO_BP:
 	case X86_OP__JUMP:
 	case X86_OP__JUMP_IF:
 	case X86_OP__NOP:

@@ -16,6 +16,7 @@
 #include "unwind-ret.h"
 
 #include "../../arch/x86/include/uapi/asm/perf_regs.h"
+#include "unwind.h"
 #include "unwind-stub.h"
 #include "unwind-variant.h"
 #include "unwind-x86-reach.h"
@@ -81,9 +82,13 @@ static bool site_fits(struct search *search, u64 site, const struct slot *slot)
 	struct unwind_chain two = { .ips = ips, .max = 2 };
 	struct unwind_variant caller;
 
-	unwind_variant__init(&caller, search->req, site, search->req->sp);
-	search->err = search->err ?: unwind__walk(&caller.req, &two);
-	return !search->err && two.nr == 2 && ips[1] == slot->return_address - 1;
+	unwind_variant__init_caller(&caller, search->req, site, search->req->sp);
+	/* Recursion puts the same address in higher slots too. */
+	caller.sample.user_stack.size = slot->addr + caller.req.word_size - caller.req.sp;
+
+	search->err = search->err ?: unwind__run_back_ends(&caller.req, &two);
+	return !search->err && !two.top_has_no_rule && two.nr == 2 &&
+	       ips[1] == slot->return_address - 1;
 }
 
 /* Counts, up to two, the calls in @callers that "ret" can have returned from. */
@@ -108,8 +113,8 @@ static int find_sites(struct search *search, const struct slot *slot,
 
 			tries--;
 			if (x86_call__reaches(&insn, search->req, &slot->code, search->req->ip) &&
-			    site_fits(search, ip + insn.length - 1, slot)) {
-				*site = ip + insn.length - 1;
+			    site_fits(search, ip + insn.length, slot)) {
+				*site = ip + insn.length;
 				if (++found == 2)
 					return found;
 			}
@@ -130,7 +135,7 @@ static bool try_as_proven(struct search *search, const struct slot *slot,
 	if (!nr_sites)
 		return false;
 
-	unwind_variant__init(&caller, search->req, site, search->req->sp);
+	unwind_variant__init_caller(&caller, search->req, site, search->req->sp);
 	if (!walk_outer_frames(search, &caller.req, &score) || score.broken)
 		return false;
 
@@ -149,7 +154,7 @@ static bool try_as_plausible(struct search *search, const struct slot *slot)
 	struct unwind_variant outer;
 	u64 addr = slot->addr, bp;
 
-	if (!unwind_variant__init(&outer, req, slot->return_address - 1, addr + req->word_size))
+	if (!unwind_variant__init_caller(&outer, req, slot->return_address, addr + req->word_size))
 		return false;
 
 	/* The outer frames may need the BP that the unknown caller has saved. */

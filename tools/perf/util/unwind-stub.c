@@ -4,7 +4,8 @@
  * the helpers in crtbegin.o, the dynamic loader's entry point. The frame
  * pointer is the usual last resort, but these set up no frame, so it skips
  * their caller at best. They are short and straight, though: on x86, play them
- * forward to their end, where the return address is on top of the stack.
+ * forward to their end, where the return address is on top of the stack. That
+ * also serves for assembly code whose rules leave out a push.
  */
 #include "unwind-stub.h"
 
@@ -14,6 +15,8 @@
 #include "unwind-x86-insn.h"
 
 #define MAX_STUB_INSNS		32
+/* A stub may call another, such as __x86.get_pc_thunk.bx. */
+#define MAX_STUB_FRAMES		2
 #define MAX_ENTRY_STUB_SIZE	128
 
 /* The PLT's first entry is "push GOT[1]; jmp *GOT[2]", after one other push. */
@@ -133,7 +136,7 @@ static bool play_to_end(struct playback *play)
 
 static bool find_caller(const struct unwind_request *req, struct unwind_variant *caller)
 {
-	struct playback play = { .req = req, .ip = req->ip, .sp = req->sp };
+	struct playback play = { .req = req, .ip = req->ip + req->in_call, .sp = req->sp };
 	struct x86_insn call;
 	u64 return_address;
 
@@ -144,8 +147,8 @@ static bool find_caller(const struct unwind_request *req, struct unwind_variant 
 	return unwind_request__read(req, play.sp, &return_address) &&
 	       unwind_code__find(&play.code, req, return_address - 1) &&
 	       x86_insn__call_before(&call, &play.code, return_address) &&
-	       unwind_variant__init(caller, &play.state.req, return_address - 1,
-				    play.sp + req->word_size);
+	       unwind_variant__init_caller(caller, &play.state.req, return_address,
+					   play.sp + req->word_size);
 }
 
 /* Is @ip in the code at an entry point that has no frame rules? */
@@ -163,18 +166,33 @@ static bool in_entry_stub(const struct unwind_request *req, u64 ip)
 	       unwind_image__fde_bounds(code.image, ip, &start, &end) && start < entry;
 }
 
-int unwind__walk(const struct unwind_request *req, struct unwind_chain *chain)
+static bool ends_suspiciously_soon(const struct unwind_chain *chain)
 {
+	return (chain->nr <= 2 && chain->stop == UNWIND_STOP__NO_INFO) ||
+	       (chain->nr == 1 && chain->stop == UNWIND_STOP__COMPLETE);
+}
+
+static int walk_through_stubs(const struct unwind_request *req, struct unwind_chain *chain,
+			      int max_stubs)
+{
+	struct unwind_chain rest = { .ips = chain->ips + 1, .max = chain->max - 1 };
 	int err = unwind__run_back_ends(req, chain);
 	struct unwind_variant caller;
 
-	if (!err && chain->top_has_no_rule && chain->max > 1 && find_caller(req, &caller)) {
-		struct unwind_chain rest = { .ips = chain->ips + 1, .max = chain->max - 1 };
+	if (err || !max_stubs || !rest.max ||
+	    !(chain->top_has_no_rule || ends_suspiciously_soon(chain)) ||
+	    !find_caller(req, &caller))
+		return err;
 
-		err = unwind__run_back_ends(&caller.req, &rest);
-		chain->nr = rest.nr + 1;
-		chain->stop = rest.stop;
-	}
+	err = walk_through_stubs(&caller.req, &rest, max_stubs - 1);
+	chain->nr = rest.nr + 1;
+	chain->stop = rest.stop;
+	return err;
+}
+
+int unwind__walk(const struct unwind_request *req, struct unwind_chain *chain)
+{
+	int err = walk_through_stubs(req, chain, MAX_STUB_FRAMES);
 
 	if (!err && chain->stop == UNWIND_STOP__NO_INFO &&
 	    in_entry_stub(req, chain->ips[chain->nr - 1]))

@@ -43,4 +43,16 @@ static inline bool unwind_variant__init(struct unwind_variant *variant,
 	return true;
 }
 
+/* The same, for the frame that goes on at @return_address. */
+static inline bool unwind_variant__init_caller(struct unwind_variant *variant,
+					       const struct unwind_request *req,
+					       u64 return_address, u64 sp)
+{
+	if (!unwind_variant__init(variant, req, return_address - 1, sp))
+		return false;
+
+	variant->req.in_call = true;
+	return true;
+}
+
 #endif /* __PERF_UNWIND_VARIANT_H */

@@ -14,6 +14,8 @@
 #define REG_SP	4
 #define REG_BP	5
 
+#define SIB_NO_INDEX (REG_SP << 3)
+
 static const u8 perf_regs[] = {
 	PERF_REG_X86_AX, PERF_REG_X86_CX, PERF_REG_X86_DX, PERF_REG_X86_BX,
 	PERF_REG_X86_SP, PERF_REG_X86_BP, PERF_REG_X86_SI, PERF_REG_X86_DI,
@@ -27,6 +29,20 @@ static bool is_group(u8 opcode)
 	return (opcode >= 0x80 && opcode <= 0x83) || opcode == 0x8f || opcode >= 0xc0;
 }
 
+/* Assemblers pad 32-bit code with "lea 0(%esi), %esi" and "mov %esi, %esi". */
+static bool is_padding(const struct insn *raw)
+{
+	u8 modrm = raw->modrm.bytes[0];
+
+	if (raw->x86_64)
+		return false;
+	if (raw->opcode.bytes[0] == 0x89)
+		return modrm == 0xf6;
+	return raw->opcode.bytes[0] == 0x8d && !raw->displacement.value &&
+	       X86_MODRM_REG(modrm) == (raw->sib.nbytes ? raw->sib.bytes[0] ^ SIB_NO_INDEX :
+					X86_MODRM_RM(modrm));
+}
+
 static enum x86_op classify_by_operands(const struct insn *raw, struct x86_insn *insn)
 {
 	u8 opcode = raw->opcode.bytes[0], modrm = raw->modrm.bytes[0];
@@ -35,6 +51,8 @@ static enum x86_op classify_by_operands(const struct insn *raw, struct x86_insn 
 
 	if (!raw->modrm.nbytes)
 		return X86_OP__OTHER;
+	if (is_padding(raw))
+		return X86_OP__NOP;
 
 	if (!is_group(opcode))
 		reg = extension + (X86_REX_R(rex) ? 8 : 0);

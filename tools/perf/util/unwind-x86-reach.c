@@ -147,7 +147,7 @@ static bool is_sigreturn(const struct unwind_code *code, u64 ip)
 struct x86_chain_score x86_chain__score(const struct unwind_request *req,
 					const struct unwind_chain *chain)
 {
-	struct x86_chain_score score = { .stop = chain->stop };
+	struct x86_chain_score score = { .nr_frames = chain->nr, .stop = chain->stop };
 	bool interrupted = false;
 
 	for (int i = 1; i < chain->nr && i <= MAX_LINKS_CHECKED; i++) {
@@ -199,5 +199,9 @@ int x86_chain_score__cmp(const struct x86_chain_score *a, const struct x86_chain
 		return rank_ending(a) - rank_ending(b);
 	if (a->broken)
 		return a->links - b->links;
+
+	/* A slot that is too high can skip a frame unnoticed. One too low rarely adds one. */
+	if (a->nr_frames != b->nr_frames)
+		return a->nr_frames - b->nr_frames;
 	return (int)a->first_link - (int)b->first_link;
 }

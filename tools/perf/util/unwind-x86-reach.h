@@ -39,6 +39,7 @@ struct x86_chain_score {
 	/* The next one does not. */
 	bool broken;
 	enum x86_reach first_link;
+	int nr_frames;
 	enum unwind_stop stop;
 };
 

@@ -1,0 +1,74 @@
+#!/bin/bash
+# DWARF call chains at every instruction
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/unwind.sh
+. "$(dirname "$0")/lib/unwind.sh"
+
+shapes=(recursion indirect qsort alloca signal vdso fork)
+
+test_compilers()
+{
+	local flags
+
+	for flags in "gcc -O0 -fomit-frame-pointer" "gcc -O2 -fomit-frame-pointer" \
+		     "gcc -O2 -fno-omit-frame-pointer" "clang -O2 -fuse-ld=lld -pie -fPIE" \
+		     "gcc -O2 -fuse-ld=lld -no-pie"; do
+		# shellcheck disable=SC2086 # The flags are several words.
+		build prog $flags || continue
+		step --period 3 ./prog "${shapes[@]}"
+		expect_of_each "$flags" . 99.9
+	done
+}
+
+test_exec_at_same_addresses()
+{
+	build first gcc -O2 -no-pie && build second gcc -O2 -no-pie -DPADDING=40 || return
+	step ./first recursion exec ./second recursion
+	expect_of_each "exec at the same addresses" . 99.9
+}
+
+test_dlopen_at_same_address()
+{
+	build prog gcc -O2 &&
+		build first.so gcc -O2 -shared -fPIC -DPLUGIN=1 &&
+		build second.so gcc -O2 -shared -fPIC -DPLUGIN=2 -DPADDING=40 || return
+	step --period 6 ./prog dlopen:./first.so dlopen:./second.so
+	expect_of_each "dlclose and dlopen at one address" . 99.9
+}
+
+# libunwind is usually built with neither .debug_frame nor a second word size.
+test_libdw_only()
+{
+	local no_eh_frame=(gcc -O2 -g -fno-asynchronous-unwind-tables)
+
+	if build prog gcc -O2 -static -DSTATIC -Wl,--no-eh-frame-hdr; then
+		step --period 4 ./prog "${shapes[@]}"
+		chains
+		expect "static, without .eh_frame_hdr" . 99.9
+	fi
+
+	if build prog "${no_eh_frame[@]}"; then
+		step ./prog alloca
+		chains
+		expect ".debug_frame alone" . 99.9
+
+		objcopy --only-keep-debug --compress-debug-sections prog prog.debug &&
+			objcopy --strip-debug --add-gnu-debuglink=prog.debug prog || return
+		step ./prog alloca
+		chains
+		expect ".debug_frame in a separate file" . 99.9
+	fi
+
+	if build prog gcc -O2 && build prog32 gcc -O2 -m32 && ./prog32; then
+		step ./prog exec ./prog32 recursion indirect qsort alloca
+		chains
+		expect "32-bit, after exec from 64-bit" . 99.9
+	fi
+}
+
+test_compilers
+test_exec_at_same_addresses
+test_dlopen_at_same_address
+[ "${STYLES[0]}" != libdw ] || test_libdw_only
+finish
