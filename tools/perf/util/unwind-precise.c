@@ -89,8 +89,8 @@ static void keep(struct unwind_chain *chain, const struct unwind_chain *candidat
 	memcpy(chain->ips, candidate->ips, chain->nr * sizeof(chain->ips[0]));
 }
 
-static bool prefer_adjusted(const struct unwind_request *req, const struct unwind_chain *plain,
-			    const struct unwind_chain *adjusted)
+static bool prefer_adjusted(const struct unwind_request *req, const struct x86_insn *insn,
+			    const struct unwind_chain *plain, const struct unwind_chain *adjusted)
 {
 	struct x86_chain_score plain_score, adjusted_score;
 
@@ -99,6 +99,10 @@ static bool prefer_adjusted(const struct unwind_request *req, const struct unwin
 
 	plain_score = x86_chain__score(req, plain);
 	adjusted_score = x86_chain__score(req, adjusted);
+
+	/* The address that the call itself pushed makes a plausible extra frame. */
+	if (insn->op == X86_OP__CALL && plain->nr > adjusted->nr)
+		plain_score.nr_frames = 0;
 	return x86_chain_score__cmp(&adjusted_score, &plain_score) >= 0;
 }
 
@@ -128,8 +132,10 @@ int unwind__walk_precise(const struct unwind_request *req, struct unwind_chain *
 	} else if (!err) {
 		err = unwind__walk(&variant.req, &adjusted);
 		adjusted.ips[0] = req->ip;
-		if (!err)
-			keep(chain, prefer_adjusted(req, &plain, &adjusted) ? &adjusted : &plain);
+		if (!err && prefer_adjusted(req, &insn, &plain, &adjusted))
+			keep(chain, &adjusted);
+		else if (!err)
+			keep(chain, &plain);
 	}
 	free(plain.ips);
 	return err;
