@@ -178,13 +178,14 @@ static int record(struct sampler *sampler, const char *path, const char **argv, 
 	return synth_recording__finish(opts.recording) ?: err;
 }
 
+static const char * const step_stacks_usage[] = {
+	"perf test -w step_stacks -- [<options>] <command> [<args>]",
+	NULL
+};
+
 static int step_stacks(int argc, const char **argv)
 {
 	static struct sampler sampler = { .period = 1, .stack_size = 8192 };
-	static const char * const usage[] = {
-		"perf test -w step_stacks -- [<options>] <command> [<args>]",
-		NULL
-	};
 	const char *path = "perf.data";
 	bool loader = false;
 	const struct option options[] = {
@@ -206,10 +207,11 @@ static int step_stacks(int argc, const char **argv)
 
 	/* parse_options() skips the command's name, which a workload is not given. */
 	memcpy(args + 1, argv, argc * sizeof(*args));
-	args[0] = "step_stacks";
-	argc = parse_options(argc + 1, args, options, usage, PARSE_OPT_STOP_AT_NON_OPTION);
+	args[0] = __func__;
+	argc = parse_options(argc + 1, args, options, step_stacks_usage,
+			     PARSE_OPT_STOP_AT_NON_OPTION);
 	if (!argc || !sampler.period || sampler.stack_size > MAX_STACK_DUMP)
-		usage_with_options(usage, options);
+		usage_with_options(step_stacks_usage, options);
 
 	err = record(&sampler, path, args, loader);
 	if (err == -ECHILD)
