@@ -3,8 +3,7 @@
 #include <linux/compiler.h>
 #include "tests.h"
 
-#if defined(HAVE_LIBDW_SUPPORT) && (defined(__x86_64__) || defined(__i386__) || \
-				    defined(__aarch64__))
+#if defined(HAVE_LIBDW_SUPPORT) && (defined(__x86_64__) || defined(__aarch64__))
 
 #include <pthread.h>
 #include <unistd.h>
@@ -148,7 +147,7 @@ static int test__unwind_cache(struct test_suite *test __maybe_unused, int subtes
 
 static struct test_case tests__unwind_cache[] = {
 	TEST_CASE_REASON("Cache of DWARF frame rules", unwind_cache,
-			 "needs libdw, on x86 or arm64"),
+			 "needs libdw, on x86-64 or arm64"),
 	{ .name = NULL, }
 };
 

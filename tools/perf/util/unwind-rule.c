@@ -9,6 +9,7 @@
 
 #include <dwarf.h>
 #include <stdlib.h>
+#include <linux/bits.h>
 #include <linux/hash.h>
 
 #include "unwind-image.h"
@@ -16,7 +17,7 @@
 /* When this many rules are cached, in under 6 MB, the cache starts afresh. */
 #define MAX_RULES	UINT16_MAX
 #define INDEX_BITS	17
-#define INDEX_SIZE	(1 << INDEX_BITS)
+#define INDEX_SIZE	BIT(INDEX_BITS)
 
 /* Rules are filled in from 1 up, so a small profile touches few pages. */
 static struct {

@@ -53,7 +53,7 @@ test_libdw_only()
 		chains
 		expect ".debug_frame alone" . 99.9
 
-		objcopy --only-keep-debug --compress-debug-sections prog prog.debug &&
+		objcopy --only-keep-debug --compress-debug-sections prog ./prog.debug &&
 			objcopy --strip-debug --add-gnu-debuglink=prog.debug prog || return
 		step ./prog alloca
 		chains

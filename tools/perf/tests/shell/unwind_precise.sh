@@ -78,7 +78,7 @@ test_long_skid()
 		chains
 		configure
 		echo "skid of $skid: $adjusted right, and $(count_right .) unadjusted"
-		[ "$adjusted" -ge "$(count_right .)" ] || fail "adjusting makes a skid of $skid worse"
+		[ "$adjusted" -ge "$(count_right .)" ] || fail "a skid of $skid is made worse"
 	done
 }
 

@@ -12,8 +12,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define LE32(n) (n) & 0xff, ((n) >> 8) & 0xff, ((n) >> 16) & 0xff, ((n) >> 24) & 0xff
-
 #define CODE_SIZE	16
 #define CIE_SIZE	24
 #define EH_FRAME_SIZE	52
@@ -26,19 +24,6 @@ static const uint8_t code[CODE_SIZE] = {
 	0xc3,				/* ret */
 };
 
-static const uint8_t unwinding[EH_FRAME_SIZE + HDR_SIZE] = {
-	/* CIE: the CFA is %rsp + 8, and the return address is below it. */
-	LE32(CIE_SIZE - 4), LE32(0), 1, 'z', 'R', 0, 1, 0x78, 16, 1, 0x1b,
-	0x0c, 7, 8, 0x90, 1, 0, 0,
-	/* FDE: the CFA is %rsp + 32 from byte 4 to byte 10. */
-	LE32(20), LE32(CIE_SIZE + 4), LE32(-(CODE_SIZE + CIE_SIZE + 8)), LE32(CODE_SIZE), 0,
-	0x44, 0x0e, 32, 0x46, 0x0e, 8, 0,
-	LE32(0),
-	/* .eh_frame_hdr, with a table of one. */
-	1, 0x1b, 0x03, 0x3b, LE32(-(EH_FRAME_SIZE + 4)), LE32(1),
-	LE32(-(CODE_SIZE + EH_FRAME_SIZE)), LE32(CIE_SIZE - EH_FRAME_SIZE),
-};
-
 static FILE *dump;
 
 static void put32(uint32_t value)
@@ -49,6 +34,34 @@ static void put32(uint32_t value)
 static void put64(uint64_t value)
 {
 	fwrite(&value, sizeof(value), 1, dump);
+}
+
+static void put_bytes(const char *bytes, size_t size)
+{
+	fwrite(bytes, size, 1, dump);
+}
+
+static void put_frame_rules(void)
+{
+	/* CIE: the CFA is %rsp + 8, and the return address is below it. */
+	put32(CIE_SIZE - 4);
+	put32(0);
+	put_bytes("\1zR\0\1\x78\x10\1\x1b\x0c\7\x08\x90\1\0\0", 16);
+
+	/* FDE: the CFA is %rsp + 32 from byte 4 to byte 10. */
+	put32(20);
+	put32(CIE_SIZE + 4);
+	put32(-(CODE_SIZE + CIE_SIZE + 8));
+	put32(CODE_SIZE);
+	put_bytes("\0\x44\x0e\x20\x46\x0e\x08\0", 8);
+	put32(0);
+
+	/* .eh_frame_hdr, with a table of one. */
+	put_bytes("\1\x1b\x03\x3b", 4);
+	put32(-(EH_FRAME_SIZE + 4));
+	put32(1);
+	put32(-(CODE_SIZE + EH_FRAME_SIZE));
+	put32(CIE_SIZE - EH_FRAME_SIZE);
 }
 
 static void put_time(void)
@@ -72,12 +85,12 @@ static void describe(void *text)
 	put64(0);
 
 	put32(4);	/* JIT_CODE_UNWINDING_INFO */
-	put32(40 + sizeof(unwinding));
+	put32(40 + EH_FRAME_SIZE + HDR_SIZE);
 	put_time();
-	put64(sizeof(unwinding));
+	put64(EH_FRAME_SIZE + HDR_SIZE);
 	put64(HDR_SIZE);
-	put64(sizeof(unwinding));
-	fwrite(unwinding, sizeof(unwinding), 1, dump);
+	put64(EH_FRAME_SIZE + HDR_SIZE);
+	put_frame_rules();
 
 	put32(0);	/* JIT_CODE_LOAD */
 	put32(56 + sizeof("jitted") + CODE_SIZE);

@@ -7,13 +7,15 @@
 #include <alloca.h>
 #include <dlfcn.h>
 #include <signal.h>
+#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-#define noinline __attribute__((__noinline__))
+#define ATTRIBUTE(name) __attribute__((name))
+#define noinline ATTRIBUTE(__noinline__)
 
 #ifndef PADDING
 #define PADDING 1
@@ -97,7 +99,7 @@ static noinline int with_alloca(int depth)
 /* Realigning a frame of variable size takes DWARF expressions to describe. */
 static noinline int realigned(int depth)
 {
-	char aligned[64] __attribute__((__aligned__(64)));
+	alignas(64) char aligned[64];
 
 	escape(aligned);
 	escape(alloca(16 + pick(64)));
