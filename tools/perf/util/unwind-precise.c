@@ -62,10 +62,10 @@ static bool remove_skew(struct unwind_variant *variant, const struct unwind_requ
 	case X86_OP__POP:
 	case X86_OP__LEAVE:
 	case X86_OP__ADD_SP:
+	case X86_OP__COPY_SP_TO_BP:
 	case X86_OP__NAMES_SP:
 	case X86_OP__NAMES_BP:
 		return unwind_variant__init(variant, req, next, req->sp);
-	case X86_OP__COPY_SP_TO_BP:
 	case X86_OP__JUMP:
 	case X86_OP__JUMP_IF:
 	case X86_OP__NOP:
@@ -89,8 +89,8 @@ static void keep(struct unwind_chain *chain, const struct unwind_chain *candidat
 	memcpy(chain->ips, candidate->ips, chain->nr * sizeof(chain->ips[0]));
 }
 
-static bool prefer_adjusted(const struct unwind_request *req, const struct unwind_chain *plain,
-			    const struct unwind_chain *adjusted)
+static bool prefer_adjusted(const struct unwind_request *req, const struct x86_insn *insn,
+			    const struct unwind_chain *plain, const struct unwind_chain *adjusted)
 {
 	struct x86_chain_score plain_score, adjusted_score;
 
@@ -99,6 +99,10 @@ static bool prefer_adjusted(const struct unwind_request *req, const struct unwin
 
 	plain_score = x86_chain__score(req, plain);
 	adjusted_score = x86_chain__score(req, adjusted);
+
+	/* The address that the call itself pushed makes a plausible extra frame. */
+	if (insn->op == X86_OP__CALL && plain->nr > adjusted->nr)
+		plain_score.nr_frames = 0;
 	return x86_chain_score__cmp(&adjusted_score, &plain_score) >= 0;
 }
 
@@ -128,8 +132,10 @@ int unwind__walk_precise(const struct unwind_request *req, struct unwind_chain *
 	} else if (!err) {
 		err = unwind__walk(&variant.req, &adjusted);
 		adjusted.ips[0] = req->ip;
-		if (!err)
-			keep(chain, prefer_adjusted(req, &plain, &adjusted) ? &adjusted : &plain);
+		if (!err && prefer_adjusted(req, &insn, &plain, &adjusted))
+			keep(chain, &adjusted);
+		else if (!err)
+			keep(chain, &plain);
 	}
 	free(plain.ips);
 	return err;
