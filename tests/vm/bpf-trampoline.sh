@@ -8,7 +8,7 @@ work=$(mktemp -d)
 workload=
 cleanup()
 {
-	[ -z "$workload" ] || kill "$workload"
+	[ -z "$workload" ] || kill -KILL "$workload"
 	umount /proc/kcore 2> /dev/null || true
 	rm -rf "$work"
 }
@@ -24,7 +24,17 @@ fail()
 }
 
 # record FILE OPTION...
-record() { perf record -q -B -N -e cpu-clock:k -F 2000 -o "$@"; }
+record() { perf record -q -B -N -e cpu-clock:k -F 500 -o "$@"; }
+
+# An emulated machine is slow enough without the workload running all the time.
+# shellcheck disable=SC2016
+run_briefly='kill -CONT "$0"; sleep 1; kill -STOP "$0"'
+
+find_trampoline()
+{
+	# Regular expressions are too slow for all of the file.
+	grep -F bpf_trampoline_ /proc/kallsyms | grep -o 'bpf_trampoline_[0-9][0-9]*' || true
+}
 
 # annotate FILE SYMBOL [DISASSEMBLER]
 annotate()
@@ -49,24 +59,28 @@ echo "Attached before the recording"
 perf test -w bpf_run fentry 600000 &
 workload=$!
 tries=0
-until trampoline=$(grep -o 'bpf_trampoline_[0-9][0-9]*' /proc/kallsyms); do
-	[ $((tries += 1)) -lt 100 ] || { echo "no trampoline appeared"; exit 1; }
+until grep -qs link_type "/proc/$workload/fdinfo/"*; do
+	[ $((tries += 1)) -lt 100 ] || { echo "nothing was attached"; exit 1; }
+	sleep 0.2
 done
-record - -p "$workload" sleep 0.5 > pipe
-record kcore --kcore -p "$workload" sleep 0.1
+kill -STOP "$workload"
+trampoline=$(find_trampoline)
+
+record - -p "$workload" -- sh -c "$run_briefly" "$workload" > pipe
+record kcore --kcore -p "$workload" -- true
 
 # As by a perf that keeps no copy.
 mount --bind /dev/null /proc/kcore
-record uncopied -p "$workload" sleep 0.5
+record uncopied -p "$workload" -- sh -c "$run_briefly" "$workload"
 umount /proc/kcore
 check_trampoline uncopied
 
-kill "$workload"
+kill -KILL "$workload"
 wait "$workload" || true
 workload=
 tries=0
-while grep -q "$trampoline" /proc/kallsyms; do
-	[ $((tries += 1)) -lt 100 ] || { echo "the trampoline stays"; exit 1; }
+while sleep 1 && [ -n "$(find_trampoline)" ]; do
+	[ $((tries += 1)) -lt 20 ] || { echo "the trampoline stays"; exit 1; }
 done
 
 check_trampoline pipe capstone
@@ -76,7 +90,7 @@ cp uncopied kcore/data
 check_trampoline kcore
 
 echo "Attached and detached during the recording"
-record during -- sh -c 'perf test -w bpf_run fentry 500; perf test -w bpf_run xdp 500'
+record during -- sh -c 'perf test -w bpf_run fentry 1000; perf test -w bpf_run xdp 1000'
 check_trampoline during objdump
 listed=$(awk '$2 == ":" { sum += $1 } END { print sum }' listing)
 perf script -i during -F ip,sym > samples

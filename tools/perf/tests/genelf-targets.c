@@ -84,7 +84,8 @@ static int write_file(char *path, const struct jit_elf_target *target, const u8 
 	return err;
 }
 
-static bool __printf(1, 2) succeeds(const char *fmt, ...)
+__printf(1, 2)
+static bool succeeds(const char *fmt, ...)
 {
 	char command[512];
 	va_list args;

@@ -47,6 +47,7 @@ struct bpf_load {
 };
 
 struct bpf_funcs {
+	/* For all below: perf top adds on one thread and annotates on another. */
 	struct mutex lock;
 	struct machine *machine;
 	/* By start, and then by time. Lives at one start do not overlap. */
@@ -113,10 +114,11 @@ static struct bpf_func *next_in(struct bpf_funcs *funcs, u64 from, u64 to, u64 t
 	return func && func->start <= to ? func : NULL;
 }
 
-/* All that may overlap [@first, @last]. No function starts at the very last address. */
-#define for_each_func_near(func, funcs, first, last, tick)				\
-	for (func = next_in(funcs, (first) - min(first, (funcs)->max_size), last, tick);	\
-	     func; func = next_in(funcs, (func)->start + 1, last, tick))
+/* The lowest start of a function that may reach @addr. */
+static u64 lowest_start(const struct bpf_funcs *funcs, u64 addr)
+{
+	return addr - min(addr, funcs->max_size);
+}
 
 static void retire(struct bpf_funcs *funcs, struct bpf_func *func)
 {
@@ -140,7 +142,8 @@ static u64 make_room(struct bpf_funcs *funcs, u64 start, u64 end, bool is_image)
 {
 	struct bpf_func *func;
 
-	for_each_func_near(func, funcs, start, end - 1, funcs->clock) {
+	for (func = next_in(funcs, lowest_start(funcs, start), end - 1, funcs->clock); func;
+	     func = next_in(funcs, func->start + 1, end - 1, funcs->clock)) {
 		if (map__end(func->map) <= start)
 			continue;
 
@@ -170,7 +173,7 @@ static void link_func(struct bpf_funcs *funcs, struct bpf_func *func)
 
 	func->older = funcs->newest;
 	funcs->newest = func;
-	funcs->max_size = max(funcs->max_size, (u64)map__size(func->map));
+	funcs->max_size = max_t(u64, funcs->max_size, map__size(func->map));
 }
 
 /* Each event that asks for ksymbols gets its own copy, as with --kcore. */
@@ -378,7 +381,8 @@ struct map *bpf_funcs__find_target(struct dso *caller, u64 addr)
 	mutex_lock(&funcs->lock);
 	/* The code was read soon after it was loaded, so the earliest match is meant. */
 	best_tick = from->unloaded;
-	for_each_func_near(func, funcs, addr, addr, from->loaded) {
+	for (func = next_in(funcs, lowest_start(funcs, addr), addr, from->loaded); func;
+	     func = next_in(funcs, func->start + 1, addr, from->loaded)) {
 		u64 tick = max(bpf_func__prog(func)->loaded, from->loaded);
 
 		if (addr < map__end(func->map) && tick <= best_tick) {

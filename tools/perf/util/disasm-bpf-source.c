@@ -52,13 +52,13 @@ static int insert_line(struct annotate_args *args, const struct bpf_line *line,
 	args->line = NULL;
 	args->fileloc = NULL;
 	if (!dl)
-		return ENOMEM;
+		return -ENOMEM;
 
 	list_add_tail(&dl->al.node, &before->al.node);
 	return 0;
 }
 
-/* Returns 0 or ENOMEM. */
+/* Returns 0 or -ENOMEM. */
 int bpf_listing__add_source(struct annotate_args *args)
 {
 	const struct bpf_lines *lines = dso__bpf_lines(map__dso(args->ms->map));
@@ -80,7 +80,7 @@ int bpf_listing__add_source(struct annotate_args *args)
 
 		shown = &lines->line[passed - 1];
 		if (insert_line(args, shown, dl))
-			return ENOMEM;
+			return -ENOMEM;
 		src->bpf_source = true;
 	}
 	return 0;

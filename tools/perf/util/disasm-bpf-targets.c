@@ -232,7 +232,7 @@ static int rewrite_branch(const struct listing *listing, struct disasm_line *dl,
 	dl = replace_line(args, dl, text);
 	if (!dl) {
 		map__put(target.map);
-		return ENOMEM;
+		return -ENOMEM;
 	}
 
 	/* The parsers looked among the task's maps. Without a name, they print the text. */
@@ -259,10 +259,10 @@ static int rewrite_line(const struct listing *listing, struct disasm_line *dl)
 		return 0;
 
 	*name = '\0';
-	return replace_line(listing->args, dl, dl->al.line) ? 0 : ENOMEM;
+	return replace_line(listing->args, dl, dl->al.line) ? 0 : -ENOMEM;
 }
 
-/* Returns 0 or ENOMEM. */
+/* Returns 0 or -ENOMEM. */
 int bpf_listing__name_targets(struct annotate_args *args)
 {
 	struct symbol *sym = args->ms->sym;
@@ -287,7 +287,7 @@ int bpf_listing__name_targets(struct annotate_args *args)
 			list_del(&dl->al.node);
 			disasm_line__free(dl);
 		} else if (rewrite_line(&listing, dl)) {
-			return ENOMEM;
+			return -ENOMEM;
 		}
 	}
 
@@ -297,7 +297,7 @@ int bpf_listing__name_targets(struct annotate_args *args)
 	args->line = title;
 	dl = disasm_line__new(args);
 	if (!dl)
-		return ENOMEM;
+		return -ENOMEM;
 
 	list_add(&dl->al.node, lines);
 	return 0;

@@ -216,7 +216,7 @@ static int bpf_run(int argc, const char **argv)
 		return run_xdp(atoi(argv[1]));
 
 	if (argc < 3) {
-		fputs("usage: bpf_run OBJECT MSECS REPORT [COPIES [stop]] | fentry|xdp MSECS\n",
+		fputs("arguments: OBJECT MSECS REPORT [COPIES [stop]] | fentry|xdp MSECS\n",
 		      stderr);
 		return 1;
 	}

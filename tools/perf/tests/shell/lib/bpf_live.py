@@ -28,6 +28,7 @@ struct { int (*type)[3], (*max_entries)[1], *key, *value; }
 jump_table SEC(".maps");
 char _license[] SEC("license") = "GPL";
 const volatile int variant;
+long runs;
 
 SEC("tc") int tiny(struct __sk_buff *skb)
 {
@@ -70,6 +71,7 @@ SEC("tc") int caller(struct __sk_buff *skb)
     unsigned int sum = local_sub(skb->len);
 
     bpf_rcu_read_lock();
+    __sync_fetch_and_add(&runs, 1);
     bpf_rcu_read_unlock();
     loop(30, callback, &sum, 0);
     return global_sub(sum) & 1;
