@@ -99,7 +99,8 @@ static int add_programs(struct strbuf *records, struct perf_env *env)
 
 	/* IDs rise, so that what is new is found from the end without a full walk. */
 	for (pos = rb_last(&env->bpf_progs.btfs);
-	     pos && !err && env->bpf_progs.btfs_sent < env->bpf_progs.btfs_cnt; pos = rb_prev(pos)) {
+	     pos && !err && env->bpf_progs.btfs_sent < env->bpf_progs.btfs_cnt;
+	     pos = rb_prev(pos)) {
 		struct btf_node *node = rb_entry(pos, struct btf_node, rb_node);
 
 		if (node->sent)
