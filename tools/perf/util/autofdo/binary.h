@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_AUTOFDO_BINARY_H
+#define __PERF_AUTOFDO_BINARY_H
+
+#include <elfutils/libdwfl.h>
+#include <stdbool.h>
+#include <linux/types.h>
+
+#include "build-id.h"
+
+struct dwarf_index;
+
+struct autofdo_symbol {
+	u64 addr;
+	const char *name;
+};
+
+/* The file that --binary names. Addresses are those that it was linked for. */
+struct autofdo_binary {
+	/* As the user wrote it, and without symbolic links. */
+	const char *name;
+	char *path;
+	struct build_id build_id;
+	bool is_kernel;
+	/* Built with clang's -enable-fs-discriminator, as an AutoFDO kernel is. */
+	bool fs_discriminators;
+
+	/* The executable segments, and the addresses that span them all. */
+	GElf_Phdr *segments;
+	size_t nr_segments;
+	u64 code_start, code_end;
+
+	/* The functions, by address. */
+	struct autofdo_symbol *symbols;
+	size_t nr_symbols;
+
+	struct dwarf_index *index;
+	Dwfl *dwfl;
+	Dwfl_Module *mod;
+	Elf *elf;
+	GElf_Addr bias;
+	u16 machine;
+};
+
+/* Says why on failure. Call autofdo_binary__close() in either case. */
+int autofdo_binary__open(struct autofdo_binary *binary, const char *name);
+void autofdo_binary__close(struct autofdo_binary *binary);
+
+/* The address of any kind of symbol. Returns false if there is none. */
+bool autofdo_binary__lookup(const struct autofdo_binary *binary, const char *name, u64 *addr);
+
+/* The names of the function that starts at @addr: returns the first of *@nr. */
+const struct autofdo_symbol *autofdo_binary__symbols_at(const struct autofdo_binary *binary,
+							u64 addr, size_t *nr);
+
+/* Is the branch at @addr known to be something other than a call? */
+bool autofdo_binary__is_jump(const struct autofdo_binary *binary, u64 addr);
+
+#endif /* __PERF_AUTOFDO_BINARY_H */

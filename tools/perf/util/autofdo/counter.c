@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The part that runs for every recorded branch. It looks at no symbol, and for
+ * nearly every address at no map either: that is only compared with the window
+ * that held the one before.
+ */
+#include "counter.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "branch.h"
+#include "machine.h"
+#include "map.h"
+#include "maps.h"
+#include "thread.h"
+
+/*
+ * Old recordings, and those that could not see its address, map the kernel from
+ * 0. Such a map is taken to start here, lest it hide the thread's own.
+ */
+#define UPPER_HALF (1ULL << 63)
+
+/* The state of one sample's walk. */
+struct walk {
+	struct autofdo_counter *counter;
+	struct machine *machine;
+	const struct autofdo_window *window;
+	bool used, unmapped;
+	int error;
+};
+
+struct place {
+	struct autofdo_tally *tally;
+	u32 offset;
+};
+
+static const struct autofdo_window nowhere;
+
+static bool window__holds(const struct autofdo_window *window, u64 addr)
+{
+	return addr - window->start < window->size;
+}
+
+static struct map *find_map(struct walk *walk, u64 addr)
+{
+	/* A branch stack can cross privilege levels, whatever the sample's is. */
+	struct map *map = maps__find(thread__maps(walk->counter->thread), addr);
+
+	if (map || !machine__kernel_map(walk->machine))
+		return map;
+
+	map = maps__find(machine__kernel_maps(walk->machine), addr);
+	if (map && !map__start(map) && addr < UPPER_HALF)
+		map__zput(map);
+	return map;
+}
+
+static const struct autofdo_window *find_window(struct walk *walk, u64 addr)
+{
+	struct autofdo_counter *counter = walk->counter;
+	struct autofdo_window *window;
+	struct map *map;
+
+	for (int i = 0; i < AUTOFDO_NR_WINDOWS; i++) {
+		if (window__holds(&counter->windows[i], addr))
+			return &counter->windows[i];
+	}
+
+	map = find_map(walk, addr);
+	if (!map) {
+		walk->unmapped = true;
+		return &nowhere;
+	}
+
+	window = &counter->windows[counter->nr_lookups++ % AUTOFDO_NR_WINDOWS];
+	walk->error |= autofdo_matcher__window(&counter->matcher, map, addr, window);
+	if (!window->start && addr >= UPPER_HALF) {
+		window->start = UPPER_HALF;
+		window->size -= UPPER_HALF;
+	}
+	map__put(map);
+	return window;
+}
+
+static __always_inline struct place locate(struct walk *walk, u64 addr)
+{
+	const struct autofdo_window *window = walk->window;
+
+	if (unlikely(!window__holds(window, addr))) {
+		window = find_window(walk, addr);
+		walk->window = window;
+	}
+	return (struct place){ window->tally, window->offset + (addr - window->start) };
+}
+
+static void count_sample(struct walk *walk, struct autofdo_tally *tally)
+{
+	if (tally->last_sample != walk->counter->nr_samples) {
+		tally->last_sample = walk->counter->nr_samples;
+		tally->nr_samples++;
+		walk->used = true;
+	}
+}
+
+static __always_inline void count_range(struct walk *walk, struct place first, struct place last)
+{
+	struct autofdo_tally *tally = first.tally ?: last.tally;
+
+	if (!tally)
+		return;
+
+	count_sample(walk, tally);
+	if (first.tally == last.tally && first.offset <= last.offset)
+		walk->error |= autofdo_pairs__add(&tally->ranges, first.offset, last.offset, 1);
+	else
+		tally->nr_impossible++;
+}
+
+static void count_branch(struct walk *walk, struct place from, struct place to)
+{
+	u32 source = from.tally == to.tally ? from.offset : AUTOFDO_OUTSIDE;
+
+	if (!to.tally)
+		return;
+
+	count_sample(walk, to.tally);
+	walk->error |= autofdo_pairs__add(&to.tally->branches, source, to.offset, 1);
+}
+
+static void count_branches(struct walk *walk, const struct branch_entry *branches, u64 nr)
+{
+	struct place previous = {};
+	bool has_previous = false;
+
+	/* The newest is first. */
+	while (nr--) {
+		const struct branch_entry *branch = &branches[nr];
+		struct place from, to;
+
+		/* A slot that the hardware has not filled. */
+		if (!branch->from && !branch->to) {
+			has_previous = false;
+			continue;
+		}
+
+		from = locate(walk, branch->from);
+		to = locate(walk, branch->to);
+		if (has_previous)
+			count_range(walk, previous, from);
+		count_branch(walk, from, to);
+		previous = to;
+		has_previous = true;
+	}
+}
+
+void autofdo_counter__flush(struct autofdo_counter *counter)
+{
+	thread__zput(counter->thread);
+	memset(counter->windows, 0, sizeof(counter->windows));
+	counter->nr_lookups = 0;
+}
+
+int autofdo_counter__add(struct autofdo_counter *counter, struct machine *machine,
+			 const struct autofdo_sample *sample, const struct branch_entry *branches)
+{
+	struct walk walk = { .counter = counter, .machine = machine, .window = counter->windows };
+
+	if (!counter->thread || thread__pid(counter->thread) != sample->pid) {
+		autofdo_counter__flush(counter);
+		counter->thread = machine__findnew_thread(machine, sample->pid, sample->tid);
+		if (!counter->thread)
+			return -ENOMEM;
+	}
+	if (!thread__maps(counter->thread))
+		return AUTOFDO_UNMAPPED;
+
+	counter->nr_samples++;
+	if (sample->nr_branches) {
+		count_branches(&walk, branches, sample->nr_branches);
+	} else {
+		struct place place = locate(&walk, sample->ip);
+
+		count_range(&walk, place, place);
+	}
+
+	if (walk.error)
+		return -ENOMEM;
+	if (walk.used)
+		return AUTOFDO_USED;
+	return walk.unmapped ? AUTOFDO_UNMAPPED : AUTOFDO_OTHER_BINARY;
+}

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "match.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/sizes.h>
+#include <linux/zalloc.h>
+
+#include "binary.h"
+#include "debug.h"
+#include "dso.h"
+#include "dsos.h"
+#include "machine.h"
+#include "map.h"
+#include "symbol.h"
+
+/* From the weakest evidence to the strongest. "Rebuilt" has another build ID. */
+enum match {
+	MATCH_NONE,
+	MATCH_NAME_REBUILT,
+	MATCH_NAME,
+	MATCH_PATH_REBUILT,
+	MATCH_PATH,
+	MATCH_BUILD_ID,
+};
+
+struct candidate {
+	struct list_head node;
+	struct dso *dso;
+	struct autofdo_tally tally;
+	/* For the kernel: how far KASLR has moved it. */
+	bool has_slide;
+	u64 slide;
+};
+
+static bool is_rebuilt(enum match match)
+{
+	return match == MATCH_NAME_REBUILT || match == MATCH_PATH_REBUILT;
+}
+
+static bool is_vmlinux(const struct dso *dso)
+{
+	return dso__kernel(dso) == DSO_SPACE__KERNEL && !dso__is_kmod(dso);
+}
+
+static const char *file_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+static bool same_name(const char *recorded, const char *name)
+{
+	size_t len = strlen(name);
+
+	return !strncmp(recorded, name, len) &&
+	       (!recorded[len] || !strcmp(recorded + len, " (deleted)"));
+}
+
+static enum match match_dso(const struct autofdo_binary *binary, const struct dso *dso)
+{
+	const char *path = dso__long_name(dso);
+	bool has_id = dso__has_build_id(dso);
+
+	if (has_id && dso__build_id_equal(dso, &binary->build_id))
+		return MATCH_BUILD_ID;
+
+	if (same_name(path, binary->path) || same_name(path, binary->name) ||
+	    (binary->is_kernel && is_vmlinux(dso)))
+		return has_id ? MATCH_PATH_REBUILT : MATCH_PATH;
+
+	if (same_name(file_name(path), file_name(binary->path)) ||
+	    same_name(file_name(path), file_name(binary->name)))
+		return has_id ? MATCH_NAME_REBUILT : MATCH_NAME;
+
+	return MATCH_NONE;
+}
+
+static struct candidate *findnew_candidate(struct autofdo_matcher *matcher, struct dso *dso)
+{
+	struct candidate *candidate;
+
+	list_for_each_entry(candidate, &matcher->candidates, node) {
+		if (RC_CHK_EQUAL(candidate->dso, dso))
+			return candidate;
+	}
+
+	candidate = zalloc(sizeof(*candidate));
+	if (candidate) {
+		candidate->dso = dso__get(dso);
+		list_add_tail(&candidate->node, &matcher->candidates);
+	}
+	return candidate;
+}
+
+/* The kernel's MMAP record gives the address at which one of its symbols ran. */
+static bool find_slide(struct autofdo_matcher *matcher, struct candidate *candidate,
+		       struct map *map)
+{
+	const struct ref_reloc_sym *ref = map__kmap(map)->ref_reloc_sym;
+	u64 linked;
+
+	if (candidate->has_slide || matcher->obstacle)
+		return candidate->has_slide;
+
+	if (!ref) {
+		matcher->obstacle = "the kernel's address was hidden. Record as root, or with kernel.kptr_restrict=0";
+	} else if (!autofdo_binary__lookup(matcher->binary, ref->name, &linked)) {
+		matcher->obstacle = "it lacks the symbol, _text or _stext, by which the recording locates the kernel";
+	} else {
+		candidate->slide = ref->addr - linked;
+		candidate->has_slide = true;
+	}
+	return candidate->has_slide;
+}
+
+/*
+ * A separate debug file keeps the addresses of segments but not their place in
+ * the file. The mapping of one is just the pages that hold it.
+ */
+static bool find_whole_segment(const GElf_Phdr *segment, struct map *map, u64 *start)
+{
+	for (u64 page = SZ_4K; page <= SZ_64K; page *= 2) {
+		u64 skip = segment->p_vaddr % page;
+
+		if (round_up(skip + segment->p_memsz, page) == map__size(map)) {
+			*start = map__start(map) + skip;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Where @segment starts in memory, if @map is a part of it. */
+static bool place_segment(struct autofdo_matcher *matcher, struct candidate *candidate,
+			  const GElf_Phdr *segment, struct map *map, u64 *start)
+{
+	if (is_vmlinux(candidate->dso)) {
+		if (!find_slide(matcher, candidate, map))
+			return false;
+		*start = segment->p_vaddr + candidate->slide;
+		return true;
+	}
+
+	if (segment->p_filesz < segment->p_memsz && !(segment->p_flags & PF_W)) {
+		if (find_whole_segment(segment, map, start))
+			return true;
+		matcher->obstacle = "it is only a debug file. Give --binary the file that ran";
+		return false;
+	}
+
+	*start = map__start(map) - map__pgoff(map) + segment->p_offset;
+	return true;
+}
+
+int autofdo_matcher__window(struct autofdo_matcher *matcher, struct map *map, u64 addr,
+			    struct autofdo_window *window)
+{
+	const struct autofdo_binary *binary = matcher->binary;
+	enum match match = match_dso(binary, map__dso(map));
+	struct candidate *candidate;
+
+	*window = (struct autofdo_window){ .start = map__start(map), .size = map__size(map) };
+	if (match == MATCH_NONE || is_rebuilt(match))
+		return 0;
+
+	candidate = findnew_candidate(matcher, map__dso(map));
+	if (!candidate)
+		return -ENOMEM;
+
+	for (size_t i = 0; i < binary->nr_segments; i++) {
+		const GElf_Phdr *segment = &binary->segments[i];
+		u64 start, before, after;
+
+		if (!place_segment(matcher, candidate, segment, map, &start) ||
+		    addr - start >= segment->p_memsz)
+			continue;
+
+		before = min(addr - start, addr - map__start(map));
+		after = min_t(u64, segment->p_memsz - (addr - start), map__end(map) - addr);
+		*window = (struct autofdo_window){
+			.start = addr - before,
+			.size = before + after,
+			.tally = &candidate->tally,
+			.offset = segment->p_vaddr - binary->code_start + (addr - before - start),
+		};
+		return 0;
+	}
+
+	/* In the binary's mapping, but not in its code. */
+	*window = (struct autofdo_window){ .start = addr, .size = 1 };
+	return 0;
+}
+
+struct best_match {
+	const struct autofdo_binary *binary;
+	enum match match;
+	/* The machine keeps it alive. */
+	const struct dso *dso;
+};
+
+static int consider_dso(struct dso *dso, void *arg)
+{
+	struct best_match *best = arg;
+	enum match match = match_dso(best->binary, dso);
+
+	if (match > best->match) {
+		best->match = match;
+		best->dso = dso;
+	}
+	return 0;
+}
+
+static void explain_rebuilt(const struct best_match *best, const char *input)
+{
+	char recorded[SBUILD_ID_SIZE], given[SBUILD_ID_SIZE] = "none";
+
+	build_id__snprintf(dso__bid(best->dso), recorded, sizeof(recorded));
+	if (build_id__is_defined(&best->binary->build_id))
+		build_id__snprintf(&best->binary->build_id, given, sizeof(given));
+
+	pr_err("'%s' is not the binary that ran: its build ID is %s, but '%s' has %s for %s. Was it rebuilt?\n",
+	       best->binary->name, given, input, recorded, dso__long_name(best->dso));
+}
+
+int autofdo_matcher__choose(struct autofdo_matcher *matcher, struct machine *machine,
+			    const char *input, struct autofdo_tally *total)
+{
+	struct best_match best = { .binary = matcher->binary };
+	const char *chosen = NULL;
+	struct candidate *candidate;
+
+	dsos__for_each_dso(&machine->dsos, consider_dso, &best);
+	if (best.match == MATCH_NONE)
+		return -ENOENT;
+	if (is_rebuilt(best.match)) {
+		explain_rebuilt(&best, input);
+		return -EINVAL;
+	}
+
+	list_for_each_entry(candidate, &matcher->candidates, node) {
+		const char *path = dso__long_name(candidate->dso);
+
+		if (match_dso(best.binary, candidate->dso) != best.match ||
+		    !candidate->tally.nr_samples)
+			continue;
+
+		if (best.match == MATCH_NAME && chosen && strcmp(chosen, path)) {
+			pr_err("'%s' is ambiguous: '%s' has both %s and %s, and no build ID for either.\n",
+			       best.binary->name, input, chosen, path);
+			return -EINVAL;
+		}
+		chosen = path;
+		pr_debug("%s: using the samples of %s\n", input, path);
+		if (autofdo_tally__merge(total, &candidate->tally))
+			return -ENOMEM;
+	}
+
+	if (!chosen && matcher->obstacle) {
+		pr_err("Cannot tell where '%s' was loaded in '%s': %s.\n",
+		       best.binary->name, input, matcher->obstacle);
+		return -EINVAL;
+	}
+	return 0;
+}
+
+void autofdo_matcher__init(struct autofdo_matcher *matcher, const struct autofdo_binary *binary)
+{
+	*matcher = (struct autofdo_matcher){ .binary = binary };
+	INIT_LIST_HEAD(&matcher->candidates);
+}
+
+void autofdo_matcher__exit(struct autofdo_matcher *matcher)
+{
+	struct candidate *candidate, *next;
+
+	list_for_each_entry_safe(candidate, next, &matcher->candidates, node) {
+		autofdo_tally__exit(&candidate->tally);
+		dso__put(candidate->dso);
+		free(candidate);
+	}
+	INIT_LIST_HEAD(&matcher->candidates);
+}

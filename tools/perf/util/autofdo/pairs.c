@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "pairs.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* The table doubles from one page of slots, up to what a u32 can index. */
+#define MIN_BITS 10
+#define MAX_BITS 31
+
+/* Half of the slots stay free, which keeps probes short. */
+static u32 capacity(unsigned int bits)
+{
+	return (1U << bits) / 2;
+}
+
+static int grow(struct autofdo_pairs *pairs)
+{
+	unsigned int bits = pairs->bits ? pairs->bits + 1 : MIN_BITS;
+	struct autofdo_pair *entries;
+	u32 *slots;
+
+	if (bits > MAX_BITS)
+		return -ENOMEM;
+
+	entries = reallocarray(pairs->entries, capacity(bits), sizeof(*entries));
+	if (!entries)
+		return -ENOMEM;
+	pairs->entries = entries;
+
+	slots = calloc(1U << bits, sizeof(*slots));
+	if (!slots)
+		return -ENOMEM;
+	free(pairs->slots);
+	pairs->slots = slots;
+	pairs->bits = bits;
+
+	for (u32 i = 0; i < pairs->nr; i++)
+		*autofdo_pairs__slot(pairs, entries[i].from, entries[i].to) = i + 1;
+	return 0;
+}
+
+int autofdo_pairs__insert(struct autofdo_pairs *pairs, u32 from, u32 to, u64 count)
+{
+	if (pairs->nr == capacity(pairs->bits) && grow(pairs))
+		return -ENOMEM;
+
+	pairs->entries[pairs->nr++] = (struct autofdo_pair){ from, to, count };
+	*autofdo_pairs__slot(pairs, from, to) = pairs->nr;
+	return 0;
+}
+
+int autofdo_pairs__merge(struct autofdo_pairs *pairs, const struct autofdo_pairs *other)
+{
+	for (u32 i = 0; i < other->nr; i++) {
+		const struct autofdo_pair *pair = &other->entries[i];
+
+		if (autofdo_pairs__add(pairs, pair->from, pair->to, pair->count))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+void autofdo_pairs__exit(struct autofdo_pairs *pairs)
+{
+	free(pairs->entries);
+	free(pairs->slots);
+	*pairs = (struct autofdo_pairs){};
+}
