@@ -63,7 +63,8 @@ def true_profile(binary, addresses, clang):
             key += [frame["FunctionName"],
                     ((frame["Line"] - frame["StartLine"]) & 0xffff, base)]
         key[0] = symbol.split(".")[0]
-        copy = symbol.removesuffix(".cold"), tuple(key)
+        body = symbol.removesuffix(".cold"), stack[0]["StartFileName"]
+        copy = body, tuple(key)
         busiest[copy] = max(busiest[copy], counts[address] * (factor or 1))
     for (_, key), count in busiest.items():
         profile.lines[key] += count

@@ -22,6 +22,8 @@
 /* That of the deepest hardware, Arm's BRBE. */
 #define MAX_DEPTH	64
 #define EXIT_SKIP	2
+/* Intel's BR_INST_RETIRED.NEAR_TAKEN. "branches" with a period of 1 would mean BTS. */
+#define NEAR_TAKEN	0x20c4
 
 struct sampler {
 	struct synth_recording *recording;
@@ -101,7 +103,8 @@ static int record(struct sampler *sampler, const char *path, const char **argv)
 	int err;
 
 	if (sampler->depth) {
-		attr.config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
+		attr.type = PERF_TYPE_RAW;
+		attr.config = NEAR_TAKEN;
 		attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
 		attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER |
 					  PERF_SAMPLE_BRANCH_HW_INDEX;

@@ -73,8 +73,8 @@ static struct autofdo_node *enter_scope(const struct attribution *at, struct dwa
 		return NULL;
 
 	node->weight += weight;
-	if (at->with_files && !node->file)
-		node->file = dwarf_decl_file(&scope->die);
+	if (at->with_files)
+		autofdo_node__add_file(node, dwarf_decl_file(&scope->die));
 	return node;
 }
 

@@ -24,7 +24,6 @@
 /* The state of one sample's walk. */
 struct walk {
 	struct autofdo_counter *counter;
-	struct machine *machine;
 	const struct autofdo_window *window;
 	bool used, unmapped;
 	int error;
@@ -44,13 +43,14 @@ static bool window__holds(const struct autofdo_window *window, u64 addr)
 
 static struct map *find_map(struct walk *walk, u64 addr)
 {
+	struct machine *machine = walk->counter->matcher.machine;
 	/* A branch stack can cross privilege levels, whatever the sample's is. */
 	struct map *map = maps__find(thread__maps(walk->counter->thread), addr);
 
-	if (map || !machine__kernel_map(walk->machine))
+	if (map || !machine__kernel_map(machine))
 		return map;
 
-	map = maps__find(machine__kernel_maps(walk->machine), addr);
+	map = maps__find(machine__kernel_maps(machine), addr);
 	if (map && !map__start(map) && addr < UPPER_HALF)
 		map__zput(map);
 	return map;
@@ -161,10 +161,11 @@ void autofdo_counter__flush(struct autofdo_counter *counter)
 	counter->nr_lookups = 0;
 }
 
-int autofdo_counter__add(struct autofdo_counter *counter, struct machine *machine,
-			 const struct autofdo_sample *sample, const struct branch_entry *branches)
+int autofdo_counter__add(struct autofdo_counter *counter, const struct autofdo_sample *sample,
+			 const struct branch_entry *branches)
 {
-	struct walk walk = { .counter = counter, .machine = machine, .window = counter->windows };
+	struct walk walk = { .counter = counter, .window = counter->windows };
+	struct machine *machine = counter->matcher.machine;
 
 	if (!counter->thread || thread__pid(counter->thread) != sample->pid) {
 		autofdo_counter__flush(counter);

@@ -43,8 +43,8 @@ struct autofdo_counter {
 };
 
 /* Returns an enum autofdo_fate, or -ENOMEM. Only a sample that is used leaves a mark. */
-int autofdo_counter__add(struct autofdo_counter *counter, struct machine *machine,
-			 const struct autofdo_sample *sample, const struct branch_entry *branches);
+int autofdo_counter__add(struct autofdo_counter *counter, const struct autofdo_sample *sample,
+			 const struct branch_entry *branches);
 
 /* Call this whenever threads or mappings change, and before the machine goes. */
 void autofdo_counter__flush(struct autofdo_counter *counter);

@@ -104,14 +104,10 @@ static int note_name(struct writer *w, const struct autofdo_node *node)
 
 	if (!name)
 		return -ENOMEM;
-	if (!node->file)
-		return 0;
 
-	/* A name has one file. Give it that of the hottest function so called. */
-	if (!name->file || node->weight > name->weight) {
-		name->file = node->file;
-		name->weight = node->weight;
-	}
+	autofdo_node__add_file(name, node->file);
+	if (!node->file || !*node->file)
+		return 0;
 	return autofdo_set__findnew_name(&w->files, node->file) ? 0 : -ENOMEM;
 }
 
@@ -194,11 +190,12 @@ static void put_summary(struct writer *w, const struct autofdo_set *functions)
 	}
 }
 
+/* A name has one file. Without any, GCC uses its profile in every file. */
 static void put_name(struct writer *w, const char *name, const char *file)
 {
 	put_string(w, name);
 	if (w->version >= 3)
-		put_word(w, file ? index_of(&w->files, file) : UNKNOWN_FILE);
+		put_word(w, file && *file ? index_of(&w->files, file) : UNKNOWN_FILE);
 }
 
 static void put_names(struct writer *w)

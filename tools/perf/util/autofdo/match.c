@@ -14,6 +14,7 @@
 #include "dsos.h"
 #include "machine.h"
 #include "map.h"
+#include "maps.h"
 #include "symbol.h"
 
 /* From the weakest evidence to the strongest. "Rebuilt" has another build ID. */
@@ -97,10 +98,11 @@ static struct candidate *findnew_candidate(struct autofdo_matcher *matcher, stru
 }
 
 /* The kernel's MMAP record gives the address at which one of its symbols ran. */
-static bool find_slide(struct autofdo_matcher *matcher, struct candidate *candidate,
-		       struct map *map)
+static bool find_slide(struct autofdo_matcher *matcher, struct candidate *candidate)
 {
-	const struct ref_reloc_sym *ref = map__kmap(map)->ref_reloc_sym;
+	struct map *kernel = machine__kernel_map(matcher->machine);
+	struct kmap *kmap = kernel ? map__kmap(kernel) : NULL;
+	const struct ref_reloc_sym *ref = kmap ? kmap->ref_reloc_sym : NULL;
 	u64 linked;
 
 	if (candidate->has_slide || matcher->obstacle)
@@ -139,7 +141,7 @@ static bool place_segment(struct autofdo_matcher *matcher, struct candidate *can
 			  const GElf_Phdr *segment, struct map *map, u64 *start)
 {
 	if (is_vmlinux(candidate->dso)) {
-		if (!find_slide(matcher, candidate, map))
+		if (!find_slide(matcher, candidate))
 			return false;
 		*start = segment->p_vaddr + candidate->slide;
 		return true;
@@ -226,14 +228,14 @@ static void explain_rebuilt(const struct best_match *best, const char *input)
 	       best->binary->name, given, input, recorded, dso__long_name(best->dso));
 }
 
-int autofdo_matcher__choose(struct autofdo_matcher *matcher, struct machine *machine,
-			    const char *input, struct autofdo_tally *total)
+int autofdo_matcher__choose(struct autofdo_matcher *matcher, const char *input,
+			    struct autofdo_tally *total)
 {
 	struct best_match best = { .binary = matcher->binary };
 	const char *chosen = NULL;
 	struct candidate *candidate;
 
-	dsos__for_each_dso(&machine->dsos, consider_dso, &best);
+	dsos__for_each_dso(&matcher->machine->dsos, consider_dso, &best);
 	if (best.match == MATCH_NONE)
 		return -ENOENT;
 	if (is_rebuilt(best.match)) {
@@ -267,9 +269,10 @@ int autofdo_matcher__choose(struct autofdo_matcher *matcher, struct machine *mac
 	return 0;
 }
 
-void autofdo_matcher__init(struct autofdo_matcher *matcher, const struct autofdo_binary *binary)
+void autofdo_matcher__init(struct autofdo_matcher *matcher, const struct autofdo_binary *binary,
+			   struct machine *machine)
 {
-	*matcher = (struct autofdo_matcher){ .binary = binary };
+	*matcher = (struct autofdo_matcher){ .binary = binary, .machine = machine };
 	INIT_LIST_HEAD(&matcher->candidates);
 }
 

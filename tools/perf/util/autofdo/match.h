@@ -17,6 +17,7 @@ struct map;
  */
 struct autofdo_matcher {
 	const struct autofdo_binary *binary;
+	struct machine *machine;
 	struct list_head candidates;
 	/* Set if a mapping of the binary could not be placed, to say why. */
 	const char *obstacle;
@@ -32,7 +33,8 @@ struct autofdo_window {
 	u32 offset;
 };
 
-void autofdo_matcher__init(struct autofdo_matcher *matcher, const struct autofdo_binary *binary);
+void autofdo_matcher__init(struct autofdo_matcher *matcher, const struct autofdo_binary *binary,
+			   struct machine *machine);
 void autofdo_matcher__exit(struct autofdo_matcher *matcher);
 
 /* Gives a window that holds @addr, which is in @map. Returns 0 or -ENOMEM. */
@@ -44,7 +46,7 @@ int autofdo_matcher__window(struct autofdo_matcher *matcher, struct map *map, u6
  * Returns -ENOENT, silently, if the binary was not mapped. Says why for other
  * errors but -ENOMEM.
  */
-int autofdo_matcher__choose(struct autofdo_matcher *matcher, struct machine *machine,
-			    const char *input, struct autofdo_tally *total);
+int autofdo_matcher__choose(struct autofdo_matcher *matcher, const char *input,
+			    struct autofdo_tally *total);
 
 #endif /* __PERF_AUTOFDO_MATCH_H */

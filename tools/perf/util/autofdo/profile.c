@@ -6,6 +6,12 @@
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 
+void autofdo_node__add_file(struct autofdo_node *node, const char *file)
+{
+	if (file)
+		node->file = node->file && strcmp(node->file, file) ? "" : file;
+}
+
 static int compare(struct autofdo_position pos, const char *name, const struct autofdo_node *node)
 {
 	if (pos.line != node->pos.line)

@@ -37,7 +37,7 @@ struct autofdo_node {
 	u64 weight;
 	struct autofdo_set lines, callees;
 
-	/* For a function or callee, if asked for and known: the source file. */
+	/* For a function or callee: the source file, NULL if unknown, "" if there are several. */
 	const char *file;
 	/* For a function: from 1, in the order in which they were first seen to run. */
 	u32 rank;
@@ -48,6 +48,9 @@ struct autofdo_node {
 	for (struct rb_node *__rb = rb_first(&(set)->root);				\
 	     __rb && (node = rb_entry(__rb, struct autofdo_node, rb_node));		\
 	     __rb = rb_next(__rb))
+
+/* Static functions may share a name, and so a node. @file may be NULL. */
+void autofdo_node__add_file(struct autofdo_node *node, const char *file);
 
 /* Copies @name, which is "" for a line. Returns NULL if out of memory. */
 struct autofdo_node *autofdo_set__findnew(struct autofdo_set *set, struct autofdo_position pos,

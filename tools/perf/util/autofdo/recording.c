@@ -123,12 +123,6 @@ static bool is_in_order(const struct recording *rec, const struct perf_sample *s
 	return rec->has_rounds || rec->session->ordered_events.next_flush == ULLONG_MAX;
 }
 
-static int count_sample(struct recording *rec, const struct autofdo_sample *sample,
-			const struct branch_entry *branches)
-{
-	return autofdo_counter__add(&rec->counter, &rec->session->machines.host, sample, branches);
-}
-
 static int keep_early_sample(struct recording *rec, const struct autofdo_sample *sample,
 			     const struct branch_entry *branches)
 {
@@ -165,7 +159,7 @@ static int count_early_samples(struct recording *rec)
 			pr_err("Cannot read back a temporary file. Is its file system full?\n");
 			fate = -EIO;
 		} else {
-			fate = count_sample(rec, &sample, branches);
+			fate = autofdo_counter__add(&rec->counter, &sample, branches);
 		}
 		if (fate >= 0)
 			rec->fates[fate]++;
@@ -210,7 +204,7 @@ static int process_sample(const struct perf_tool *tool, union perf_event *event 
 	else if (branches && brief.nr_branches < 2)
 		fate = AUTOFDO_NO_RANGE;
 	else
-		fate = count_sample(rec, &brief, branches);
+		fate = autofdo_counter__add(&rec->counter, &brief, branches);
 
 	if (fate < 0)
 		return fate;
@@ -365,8 +359,7 @@ static int process_events(struct recording *rec, const char *time_str)
 static int add_to_sum(struct recording *rec, struct autofdo_samples *samples)
 {
 	u64 used = samples->tally.nr_samples;
-	int err = autofdo_matcher__choose(&rec->counter.matcher, &rec->session->machines.host,
-					  rec->data.path, &samples->tally);
+	int err = autofdo_matcher__choose(&rec->counter.matcher, rec->data.path, &samples->tally);
 
 	if (err && err != -ENOENT)
 		return err;
@@ -410,7 +403,7 @@ int autofdo_samples__read(struct autofdo_samples *samples, const char *input,
 		return -EINVAL;
 	}
 
-	autofdo_matcher__init(&rec.counter.matcher, binary);
+	autofdo_matcher__init(&rec.counter.matcher, binary, &rec.session->machines.host);
 	err = process_events(&rec, opts->time_str) ?: add_to_sum(&rec, samples);
 
 	if (rec.early)

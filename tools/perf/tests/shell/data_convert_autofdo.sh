@@ -1,0 +1,144 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# perf data convert --to-autofdo
+
+set -e
+
+if ! perf check feature -q dwarf
+then
+	echo "[Skip] perf was built without libdw"
+	exit 2
+fi
+
+dir=$(mktemp -d /tmp/__perf_test.autofdo.XXXXX)
+trap 'rm -rf "$dir"' EXIT
+trap 'exit 1' TERM INT
+cd "$dir"
+
+fail() {
+	echo "[Failed] $*"
+	tail -n 40 log profile 2>/dev/null
+	exit 1
+}
+
+convert() {
+	rm -f profile
+	perf data convert --to-autofdo profile "$@" 2> log
+}
+
+# expect_line FUNCTION PATTERN: in the LLVM profile of that function.
+expect_line() {
+	awk -F: -v name="$1" '/^[^ ]/ { inside = $1 == name } inside' profile |
+		grep -qxE "$2" || fail "$1 has no line '$2'"
+}
+
+# expect_refusal CAUSE OPTION...
+expect_refusal() {
+	if convert "${@:2}" || [ -e profile ] || ! grep -q "$1" log
+	then
+		fail "not refused with '$1': ${*:2}"
+	fi
+}
+
+cat > prog.c << 'END'
+#include <stdlib.h>
+#include <unistd.h>
+volatile int sink;
+static inline __attribute__((always_inline)) void inlined(void) {
+	sink++;
+}
+void often(void) { sink++; }
+void seldom(void) { sink--; }
+void step(int i) {
+	void (*volatile call)(void) = i % 4 ? often : seldom;
+	call();
+	inlined();
+	if (i < 0)
+		sink = 0;
+}
+int main(int argc, char **argv) {
+	for (int i = atoi(argv[1]); i > 0; i--)
+		step(i);
+	_exit(0);
+}
+END
+
+if ! cc -O0 -g -Wl,--build-id prog.c -o prog
+then
+	echo "[Skip] no working C compiler"
+	exit 2
+fi
+
+test_branch_stacks() {
+	local status=0
+
+	# Every pair of branches is a sample: each range is seen once, each branch twice.
+	perf test -w step_branches -- -o stepped --depth 2 ./prog 100 > /dev/null || status=$?
+	if [ $status = 2 ]
+	then
+		echo "Branch stacks [Skipped: cannot single-step here]"
+		return
+	fi
+
+	convert -i stepped --binary prog --format llvm || fail "branch stacks"
+	expect_line step 'step:[0-9]+:200'
+	expect_line step ' 2(\.[0-9]+)?: 100 often:150 seldom:50'
+	expect_line step ' 3(\.[0-9]+)?: inlined:[0-9]+'
+	expect_line step '  1(\.[0-9]+)?: 100'
+	expect_line step ' 5(\.[0-9]+)?: 0'
+
+	convert -i stepped -i stepped --binary prog --format llvm || fail "two recordings"
+	expect_line step '  1(\.[0-9]+)?: 200'
+
+	for version in 1 2 3
+	do
+		convert -i stepped --binary prog --gcov-version $version || fail "gcov $version"
+		[ "$(od -An -tx4 -N8 profile)" = " 67636461 0000000$version" ] ||
+			fail "the header of gcov version $version"
+	done
+	echo "Branch stacks [Success]"
+}
+
+test_plain_samples() {
+	if ! perf record -q -N -e cpu-clock:u -o sampled ./prog 20000000
+	then
+		echo "[Skip] not allowed to record"
+		exit 2
+	fi
+
+	cp prog renamed
+	convert -i sampled --binary renamed --format llvm || fail "plain samples"
+	expect_line step ' [0-9.]+: [1-9][0-9]*'
+	expect_line step ' 5(\.[0-9]+)?: 0'
+
+	rm profile
+	perf record -q -e cpu-clock:u -o - ./prog 20000000 |
+		convert --binary prog --format llvm || fail "piped samples"
+	expect_line step ' [0-9.]+: [1-9][0-9]*'
+	echo "Plain samples [Success]"
+}
+
+test_refusals() {
+	head -c "$(($(wc -c < sampled) / 2))" sampled > cut-off
+	expect_refusal truncated -i cut-off --binary prog
+
+	cc -O1 -Wl,--build-id prog.c -o bare
+	expect_refusal "no line tables" -i sampled --binary bare
+
+	cc -O1 -g -Wl,--build-id prog.c -o other
+	expect_refusal "never ran" -i sampled --binary other
+	mv other prog
+	expect_refusal rebuilt -i sampled --binary prog
+
+	echo old > profile
+	if perf data convert -i sampled --binary renamed --to-autofdo profile 2> log ||
+	   [ "$(cat profile)" != old ]
+	then
+		fail "replaced the output without -f"
+	fi
+	echo "Refusals [Success]"
+}
+
+test_branch_stacks
+test_plain_samples
+test_refusals
