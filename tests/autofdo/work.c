@@ -2,7 +2,8 @@
 /* A little of everything that a profile describes. Tests find lines by their comments. */
 #include <stdlib.h>
 
-#define NOINLINE __attribute__((__noinline__))
+#define ATTRIBUTE(name) __attribute__((name))
+#define NOINLINE ATTRIBUTE(__noinline__)
 
 typedef unsigned int (*operation)(unsigned int);
 
@@ -24,7 +25,7 @@ NOINLINE void seldom(void)
 	sink ^= 5;
 }
 
-NOINLINE __attribute__((__cold__)) void complain(unsigned int value)
+NOINLINE ATTRIBUTE(__cold__) void complain(unsigned int value)
 {
 	sink -= value;
 }

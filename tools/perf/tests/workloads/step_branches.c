@@ -143,7 +143,7 @@ static int step_branches(int argc, const char **argv)
 
 	/* parse_options() skips the command's name, which a workload is not given. */
 	memcpy(args + 1, argv, argc * sizeof(*args));
-	args[0] = "step_branches";
+	args[0] = __func__;
 	argc = parse_options(argc + 1, args, options, usage, PARSE_OPT_STOP_AT_NON_OPTION);
 	if (!argc || !sampler.period || sampler.depth > MAX_DEPTH)
 		usage_with_options(usage, options);

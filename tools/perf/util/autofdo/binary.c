@@ -205,8 +205,9 @@ bool autofdo_binary__is_jump(const struct autofdo_binary *binary, u64 addr)
 	switch (binary->machine) {
 	case EM_386:
 	case EM_X86_64:
-		return size && !intel_pt_get_insn(code, size, binary->machine == EM_X86_64, &insn) &&
-		       insn.op != INTEL_PT_OP_CALL && insn.op != INTEL_PT_OP_OTHER;
+		if (!size || intel_pt_get_insn(code, size, binary->machine == EM_X86_64, &insn))
+			return false;
+		return insn.op != INTEL_PT_OP_CALL && insn.op != INTEL_PT_OP_OTHER;
 	case EM_AARCH64:
 		return size >= sizeof(u32) && !a64_is_call(get_unaligned_le32(code));
 	default:

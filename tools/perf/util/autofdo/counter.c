@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <linux/bits.h>
 
 #include "branch.h"
 #include "machine.h"
@@ -19,7 +20,7 @@
  * Old recordings, and those that could not see its address, map the kernel from
  * 0. Such a map is taken to start here, lest it hide the thread's own.
  */
-#define UPPER_HALF (1ULL << 63)
+#define UPPER_HALF BIT_ULL(63)
 
 /* The state of one sample's walk. */
 struct walk {

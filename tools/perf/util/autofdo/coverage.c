@@ -133,6 +133,7 @@ static int add_range(struct autofdo_coverage *coverage, const struct autofdo_pai
 {
 	const struct autofdo_binary *binary = coverage->binary;
 	u64 first = binary->code_start + range->from, last = binary->code_start + range->to;
+	struct autofdo_step *steps = coverage->steps + coverage->nr_steps;
 	struct autofdo_body *body;
 	int err = autofdo_coverage__find(coverage, first, &body);
 
@@ -151,9 +152,9 @@ static int add_range(struct autofdo_coverage *coverage, const struct autofdo_pai
 		coverage->nr_used += range->count;
 		votes[body->producer.format] += range->count;
 		autofdo_coverage__mark(coverage, body);
-		coverage->steps[coverage->nr_steps++] = (struct autofdo_step){ first, range->count };
-		coverage->steps[coverage->nr_steps++] =
-			(struct autofdo_step){ last + 1, -range->count };
+		steps[0] = (struct autofdo_step){ first, range->count };
+		steps[1] = (struct autofdo_step){ last + 1, -range->count };
+		coverage->nr_steps += 2;
 	}
 	return 0;
 }

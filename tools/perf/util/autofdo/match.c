@@ -109,9 +109,9 @@ static bool find_slide(struct autofdo_matcher *matcher, struct candidate *candid
 		return candidate->has_slide;
 
 	if (!ref) {
-		matcher->obstacle = "the kernel's address was hidden. Record as root, or with kernel.kptr_restrict=0";
+		matcher->obstacle = "kernel.kptr_restrict hid its address. Record as root";
 	} else if (!autofdo_binary__lookup(matcher->binary, ref->name, &linked)) {
-		matcher->obstacle = "it lacks the symbol, _text or _stext, by which the recording locates the kernel";
+		matcher->obstacle = "it lacks the symbol that was recorded, _text or _stext";
 	} else {
 		candidate->slide = ref->addr - linked;
 		candidate->has_slide = true;
