@@ -111,7 +111,6 @@ test_plain_samples() {
 	expect_line step ' [0-9.]+: [1-9][0-9]*'
 	expect_line step ' 5(\.[0-9]+)?: 0'
 
-	rm profile
 	perf record -q -e cpu-clock:u -o - ./prog 20000000 |
 		convert --binary prog --format llvm || fail "piped samples"
 	expect_line step ' [0-9.]+: [1-9][0-9]*'
@@ -121,6 +120,11 @@ test_plain_samples() {
 test_refusals() {
 	head -c "$(($(wc -c < sampled) / 2))" sampled > cut-off
 	expect_refusal truncated -i cut-off --binary prog
+
+	perf record -q -N --threads -e cpu-clock:u -o threads ./prog 20000000
+	find threads -name 'data.*' -size +0 -exec truncate -s -4 {} +
+	perf report --stdio -i threads 2> log | grep -qw step || fail "report of a cut file"
+	expect_refusal truncated -i threads --binary prog
 
 	cc -O1 -Wl,--build-id prog.c -o bare
 	expect_refusal "no line tables" -i sampled --binary bare
