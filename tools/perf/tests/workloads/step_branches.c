@@ -119,13 +119,14 @@ static int record(struct sampler *sampler, const char *path, const char **argv)
 	return synth_recording__finish(sampler->recording) ?: err;
 }
 
+static const char * const step_usage[] = {
+	"perf test -w step_branches -- [<options>] <command> [<args>]",
+	NULL
+};
+
 static int step_branches(int argc, const char **argv)
 {
 	struct sampler sampler = { .depth = 32, .period = 1 };
-	static const char * const usage[] = {
-		"perf test -w step_branches -- [<options>] <command> [<args>]",
-		NULL
-	};
 	const char *path = "perf.data";
 	const struct option options[] = {
 		OPT_STRING('o', "output", &path, "file", "the recording to write"),
@@ -144,9 +145,9 @@ static int step_branches(int argc, const char **argv)
 	/* parse_options() skips the command's name, which a workload is not given. */
 	memcpy(args + 1, argv, argc * sizeof(*args));
 	args[0] = __func__;
-	argc = parse_options(argc + 1, args, options, usage, PARSE_OPT_STOP_AT_NON_OPTION);
+	argc = parse_options(argc + 1, args, options, step_usage, PARSE_OPT_STOP_AT_NON_OPTION);
 	if (!argc || !sampler.period || sampler.depth > MAX_DEPTH)
-		usage_with_options(usage, options);
+		usage_with_options(step_usage, options);
 
 	err = record(&sampler, path, args);
 	if (err == -ECHILD)
