@@ -19,6 +19,7 @@
 #include "util/perf_regs.h"
 #include "util/unwind.h"
 #include "util/unwind-variant.h"
+#include "util/util.h"
 
 #define NR_THREADS	4
 #define MAX_FRAMES	64
@@ -85,6 +86,8 @@ static int run_workers(const struct unwind_request *req)
 	unwind_from(req, req->ip, MAX_FRAMES, &expected);
 	unwind__cache_rules = true;
 
+	/* As perf top does: without it, locks are not taken. */
+	perf_set_multithreaded();
 	for (started = 0; started < NR_THREADS; started++) {
 		workers[started] = (struct worker) {
 			.req = req,
@@ -98,6 +101,7 @@ static int run_workers(const struct unwind_request *req)
 		pthread_join(workers[i].pthread, NULL);
 		mismatches += workers[i].mismatches;
 	}
+	perf_set_singlethreaded();
 	unwind__cache_rules = configured;
 	map__put(text);
 
