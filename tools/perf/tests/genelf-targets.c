@@ -100,7 +100,7 @@ static bool succeeds(const char *fmt, ...)
 	return false;
 }
 
-static int for_each_machine(const char *tool,
+static int on_every_machine(const char *tool,
 			    bool (*check)(const struct machine_case *m, const char *path))
 {
 	int result = TEST_OK;
@@ -152,17 +152,17 @@ static bool check_dwarf(const struct machine_case *m, const char *path)
 
 static int test__readelf(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	return for_each_machine("readelf --version", check_readelf);
+	return on_every_machine("readelf --version", check_readelf);
 }
 
 static int test__objdump(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	return for_each_machine("objdump --help | grep aarch64 | grep s390", check_objdump);
+	return on_every_machine("objdump --help | grep aarch64 | grep s390", check_objdump);
 }
 
 static int test__dwarf(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	return for_each_machine("llvm-dwarfdump --version", check_dwarf);
+	return on_every_machine("llvm-dwarfdump --version", check_dwarf);
 }
 
 /* A file as 'perf inject --jit' writes it. */

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Cached DWARF frame rules agree with libdw's unwinder
 # SPDX-License-Identifier: GPL-2.0
+# Cached DWARF frame rules agree with libdw's unwinder
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")/lib/unwind.sh"

@@ -1,6 +1,6 @@
 #!/bin/bash
-# DWARF call chains at every instruction
 # SPDX-License-Identifier: GPL-2.0
+# DWARF call chains at every instruction
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")/lib/unwind.sh"

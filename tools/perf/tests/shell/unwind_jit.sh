@@ -1,6 +1,6 @@
 #!/bin/bash
-# DWARF call chains through JIT code
 # SPDX-License-Identifier: GPL-2.0
+# DWARF call chains through JIT code
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")/lib/unwind.sh"

@@ -1,6 +1,6 @@
 #!/bin/bash
-# DWARF call chains of precise samples
 # SPDX-License-Identifier: GPL-2.0
+# DWARF call chains of precise samples
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")/lib/unwind.sh"

@@ -1,6 +1,6 @@
 #!/bin/bash
-# DWARF call chains that cannot be finished
 # SPDX-License-Identifier: GPL-2.0
+# DWARF call chains that cannot be finished
 
 # shellcheck source=lib/unwind.sh
 . "$(dirname "$0")/lib/unwind.sh"
