@@ -150,12 +150,11 @@ static u64 make_room(struct bpf_funcs *funcs, u64 start, u64 end, bool is_image)
 		if (func->start > start && is_image)
 			return func->start;
 
-		if (func->start < start && bpf_func__is_image(func)) {
+		/* The symbol keeps its size, in case this is a missed unload too. */
+		if (func->start < start && bpf_func__is_image(func))
 			map__set_end(func->map, start);
-			func->sym->end = start - func->start;
-		} else {
+		else
 			retire(funcs, func);
-		}
 	}
 	return end;
 }

@@ -178,7 +178,6 @@ static size_t max_size(struct dso *dso)
 static bool load_image(struct dso *dso, bool try_kcore)
 {
 	struct dso_bpf_prog *image = dso__bpf_prog(dso);
-	/* The symbol only ever shrinks. */
 	size_t size = max_size(dso);
 
 	if (!image->bytes)
@@ -199,8 +198,6 @@ static bool load_image(struct dso *dso, bool try_kcore)
 			image->nr_bytes = read_kcore_beside("/proc/kallsyms", dso,
 							    image->bytes, size);
 	}
-
-	image->nr_bytes = min_t(size_t, image->nr_bytes, size);
 	return true;
 }
 

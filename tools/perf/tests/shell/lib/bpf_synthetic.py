@@ -206,9 +206,11 @@ class Synthetic(PerfTest):
         self.assert_fails("trampoline was not recorded", TRAMPOLINE)
         self.assertEqual(self.annotate("data", NAME)[0].insns[1].samples, 1)
 
+        # A recording of one task misses the trampoline's unload.
+        successor = ksymbol(start + 4, 8, "bpf_prog_2122232425262728_new")
         for kept in (poke(start, code),
                      fragment(3, len(copy) + 64, 0, copy + whole)):
-            self.write_program(more=events + [kept])
+            self.write_program(more=events + [kept, successor])
             for disassembler in disassemblers():
                 texts = self.texts(TRAMPOLINE, disassembler=disassembler)
                 self.assertEqual(len(texts), 4, texts)
