@@ -100,8 +100,9 @@ static bool succeeds(const char *fmt, ...)
 	return false;
 }
 
-static int for_each_machine(const char *tool,
-			    bool (*check)(const struct machine_case *m, const char *path))
+typedef bool (*check_fn)(const struct machine_case *m, const char *path);
+
+static int for_each_machine(const char *tool, check_fn check)
 {
 	int result = TEST_OK;
 
