@@ -35,6 +35,8 @@ struct bpf_func {
 	struct map *map;
 	struct symbol *sym;
 	u64 start;
+	/* The tick by which all functions of its program were there, as far as known. */
+	u64 complete;
 };
 
 /* A program that waits for its info. */
@@ -159,6 +161,35 @@ static u64 make_room(struct bpf_funcs *funcs, u64 start, u64 end, bool is_image)
 	return end;
 }
 
+/*
+ * A kernel map without symbols may reach over BPF code. The machine refers to
+ * that very map, so it must not be replaced by copies, as any other would be.
+ */
+static int cut_kernel_map(struct machine *machine, u64 start, u64 end)
+{
+	struct map *kernel = machine__kernel_map(machine), *rest;
+	int err;
+
+	if (!kernel || start >= map__end(kernel) || end <= map__start(kernel))
+		return 0;
+
+	if (end >= map__end(kernel)) {
+		map__set_end(kernel, start);
+		return 0;
+	}
+
+	rest = map__clone(kernel);
+	if (!rest)
+		return -ENOMEM;
+
+	map__set_start(rest, end);
+	map__add_pgoff(rest, end - map__start(kernel));
+	map__set_end(kernel, start);
+	err = maps__fixup_overlap_and_insert(machine__kernel_maps(machine), rest);
+	map__put(rest);
+	return err;
+}
+
 static void link_func(struct bpf_funcs *funcs, struct bpf_func *func)
 {
 	struct rb_node **link = &funcs->tree.rb_node, *parent = NULL;
@@ -190,13 +221,20 @@ static int add_func(struct bpf_funcs *funcs, const struct perf_record_ksymbol *e
 	bool is_image = is_bpf_image(event->name);
 	u64 start = event->addr, end = start + event->len;
 	struct machine *machine = funcs->machine;
+	struct map *kernel = machine__kernel_map(machine);
 	struct bpf_func *func;
 	struct dso *dso;
 
 	if (end <= start || is_repeat(funcs, event))
 		return 0;
 
+	/* Only a damaged event claims the start of the kernel. */
+	if (kernel && start <= map__start(kernel) && map__start(kernel) < end)
+		return 0;
+
 	end = make_room(funcs, start, end, is_image);
+	if (cut_kernel_map(machine, start, end))
+		return -ENOMEM;
 
 	func = zalloc(sizeof(*func));
 	dso = dso__new(event->name);
@@ -217,6 +255,7 @@ static int add_func(struct bpf_funcs *funcs, const struct perf_record_ksymbol *e
 	};
 
 	func->start = start;
+	func->complete = funcs->clock;
 	func->sym = symbol__new(0, end - start, 0, 0, event->name);
 	if (!func->sym)
 		goto out_free;
@@ -316,6 +355,7 @@ static bool bind_load(struct bpf_funcs *funcs, const struct bpf_load *load)
 		if (func && bpf_func__prog(func)->loaded < load->tick) {
 			bpf_func__prog(func)->id = load->id;
 			bpf_func__prog(func)->sub_id = i;
+			func->complete = load->tick;
 		}
 	}
 	return true;
@@ -375,14 +415,16 @@ struct map *bpf_funcs__find_target(struct dso *caller, u64 addr)
 	const struct dso_bpf_prog *from = dso__bpf_prog(caller);
 	struct bpf_funcs *funcs = from->funcs;
 	struct bpf_func *func, *best = NULL;
-	u64 best_tick;
+	u64 since, best_tick;
 
 	mutex_lock(&funcs->lock);
+	/* If an unload was missed, the old function lasts until a sibling replaces it. */
+	since = find_at(funcs, from->addr, from->loaded)->complete;
 	/* The code was read soon after it was loaded, so the earliest match is meant. */
 	best_tick = from->unloaded;
-	for (func = next_in(funcs, lowest_start(funcs, addr), addr, from->loaded); func;
-	     func = next_in(funcs, func->start + 1, addr, from->loaded)) {
-		u64 tick = max(bpf_func__prog(func)->loaded, from->loaded);
+	for (func = next_in(funcs, lowest_start(funcs, addr), addr, since); func;
+	     func = next_in(funcs, func->start + 1, addr, since)) {
+		u64 tick = max(bpf_func__prog(func)->loaded, since);
 
 		if (addr < map__end(func->map) && tick <= best_tick) {
 			best = func;

@@ -131,6 +131,10 @@ static size_t read_copy(struct dso *dso, u8 *bytes, size_t size)
 
 	down_read(&env->bpf_progs.lock);
 	for (copy = env->bpf_progs.images; copy; copy = copy->next) {
+		/* What was there from the start is not what was announced later. */
+		if (time && !copy->time)
+			continue;
+
 		if (copy->addr == image->addr && !strcmp(copy->name, dso__short_name(dso)) &&
 		    (!best || distance(copy->time, time) < distance(best->time, time)))
 			best = copy;

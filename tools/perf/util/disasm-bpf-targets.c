@@ -11,6 +11,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #include <elf.h>
 #include <linux/ctype.h>
@@ -25,6 +26,7 @@
 #include "build-id.h"
 #include "disasm.h"
 #include "dso.h"
+#include "env.h"
 #include "machine.h"
 #include "map.h"
 #include "maps.h"
@@ -49,8 +51,18 @@ struct target {
 	u64 offset;
 };
 
+static bool may_be_running_kernel(struct perf_env *env)
+{
+	struct utsname uts;
+
+	if (env->arch && strcmp(perf_env__arch(env), perf_env__arch(NULL)))
+		return false;
+
+	return !env->os_release || (!uname(&uts) && !strcmp(env->os_release, uts.release));
+}
+
 /* As a last resort perf reads the running kernel's kallsyms for any kernel. */
-static bool has_recorded_symbols(struct map *kernel)
+static bool has_recorded_symbols(struct map *kernel, struct perf_env *env)
 {
 	struct dso *dso = map__dso(kernel);
 	struct build_id running = { .size = 0, };
@@ -59,8 +71,13 @@ static bool has_recorded_symbols(struct map *kernel)
 	if (map__load(kernel))
 		return false;
 
-	if (dso__symtab_type(dso) != DSO_BINARY_TYPE__KALLSYMS || dso__is_kcore(dso) ||
-	    symbol_conf.kallsyms_name || !dso__has_build_id(dso))
+	if (symbol_conf.kallsyms_name)
+		return true;
+
+	if (!dso__has_build_id(dso))
+		return symbol_conf.vmlinux_name || may_be_running_kernel(env);
+
+	if (dso__symtab_type(dso) != DSO_BINARY_TYPE__KALLSYMS || dso__is_kcore(dso))
 		return true;
 
 	if (!sysfs__read_build_id("/sys/kernel/notes", &running) &&
@@ -273,7 +290,7 @@ int bpf_listing__name_targets(struct annotate_args *args)
 	struct listing listing = {
 		.args = args,
 		.dso = map__dso(args->ms->map),
-		.machine = kernel && has_recorded_symbols(kernel) ? machine : NULL,
+		.machine = kernel && has_recorded_symbols(kernel, machine->env) ? machine : NULL,
 		.addr_mask = is_64_bit ? UINT64_MAX : UINT32_MAX,
 	};
 	char title[32 + KSYM_NAME_LEN];

@@ -421,12 +421,15 @@ class LoadedMeanwhile(Live):
             tui = Terminal(self, "perf", "annotate", "-i", "data", "--tui",
                            caller.name, disassembler=disassembler)
             tui.expect(rf"callq? +{sub.name}")
-            tui.press("Home", "/", "global_sub", "Enter")
+            # The first such key only shows the cursor.
+            tui.press("Home", "Home", "/", "global_sub", "Enter")
             tui.press("Enter")
             tui.expect(rf"{sub.name} +{sub.name} \[Percent")
             tui.press("s")
             tui.expect(r"\d+ +x = x \* 65 \^ i;")
-            tui.press("q", "q")
+            tui.press("q", "Home")
+            tui.expect(r"\d+ +bpf_rcu_read_lock\(\);")
+            tui.press("q")
 
 
 class OtherRecordings(Live):
@@ -438,6 +441,26 @@ class OtherRecordings(Live):
         self.assertRegex(self.perf("annotate", "-i", "before", "--stdio",
                                    caller.name).stdout,
                          rf"jmp.*<{callee.name}\+0x\w+> +# tail call")
+
+    @unittest.skipUnless(shutil.which("setpriv"), "needs setpriv")
+    def test_code_withheld(self):
+        with open("/proc/sys/kernel/perf_event_paranoid") as paranoid:
+            if int(paranoid.read()) < 2:
+                self.skipTest("kernel addresses are shown to everyone")
+        pid = self.start(["sh", "-c", 'kill -STOP $$; exec "$@"', "-",
+                          *self.workload("withheld.report")]).pid
+        recorded = subprocess.run(
+            ["setpriv", "--bounding-set", "-syslog", "perf", *self.RECORD,
+             "-o", "withheld", "-p", str(pid), "--", "sh", "-c",
+             f"trap 'exit 0' TERM; kill -CONT {pid}; "
+             "while sleep 0.1; do :; done"], cwd=self.dir, timeout=120,
+            env=self.environment(), stderr=subprocess.PIPE, text=True)
+        self.assertNotIn("mismatch", recorded.stderr)
+        name = read_report(self.path("withheld.report"))[-1].name
+        result = self.perf("annotate", "-i", "withheld", "--stdio", name,
+                           check=False)
+        self.assertIn("kernel withheld", result.stderr)
+        self.assertNotEqual(result.returncode, 0)
 
     def test_without_btf(self):
         self.compile("plain.o", PROGRAMS[:PROGRAMS.index("extern")] +

@@ -46,6 +46,11 @@ def ksymbol(addr, size, name, flags=0):
                   name.encode() + b"\0")
 
 
+def kernel_map(start, size):
+    return record(1, struct.pack("<iIQQQ", -1, 0, start, size, start) +
+                  b"[kernel.kallsyms]_text\0")
+
+
 def load(prog_id):
     return record(18, struct.pack("<HHI8x", 1, 0, prog_id))
 
@@ -140,9 +145,7 @@ class Synthetic(PerfTest):
             "<9I", 0xd503233f, 0xb4000040, 0x940003fe,  # paciasp; cbz; bl
             0x929530ea, 0xf2a2468a, 0xf2d0000a,         # x10 = helper
             0xd63f0140, 0xffffffff, 0xd65f03c0)         # blr; data; ret
-        kernel = record(1, struct.pack("<iIQQQ", -1, 0, 0xffff800012345000,
-                                       4096, 0xffff800012345000) +
-                        b"[kernel.kallsyms]_text\0")
+        kernel = kernel_map(0xffff800012345000, 4096)
         self.write_program("aarch64", main, struct.pack("<I", 0xd65f03c0),
                            more=[kernel])
         for disassembler in self.foreign_disassemblers():
@@ -192,6 +195,35 @@ class Synthetic(PerfTest):
             self.assertIn(f"<{SUB}>", self.texts(NAME)[1])
             self.assert_fails("program was not recorded",
                               "bpf_prog_2122232425262728_new")
+
+    def test_callee_replaces_a_missed_unload(self):
+        section = info_section(7, [(BASE, X86_MAIN), (BASE + 0x1000, X86_SUB)])
+        self.write("x86_64", feature(HEADER_BPF_PROG_INFO, section),
+                   ksymbol(BASE + 0x1000, 64, "bpf_prog_2122232425262728_old"),
+                   load(6), ksymbol(BASE, len(X86_MAIN), NAME),
+                   ksymbol(BASE + 0x1000, len(X86_SUB), SUB), load(7),
+                   sample(BASE))
+        self.assertIn(f"<{SUB}>", self.texts(NAME)[1])
+
+    def test_no_names_from_another_kernel(self):
+        # bl to 0x80000 bytes before; ret
+        main = struct.pack("<2I", 0x97fe0000, 0xd65f03c0)
+        self.write_program("aarch64", main, main[4:],
+                           more=[kernel_map(BASE - 0x100000, 0xf0000)])
+        if os.uname().machine != "aarch64":
+            self.assertRegex(self.texts(NAME)[0],
+                             f"^bl (0x)?{BASE - 0x80000:x}$")
+
+    def test_kernel_map_covers_the_program(self):
+        self.write("x86_64", kernel_map(BASE - 0x1000, 0x3000),
+                   ksymbol(BASE, 8, NAME), sample(BASE - 8), sample(BASE),
+                   sample(BASE + 8))
+        open(self.path("empty"), "w").close()
+        output = self.perf("script", "-i", "data", "--kallsyms", "empty",
+                           "-F", "ip,dso").stdout
+        self.assertEqual(output.split()[1::2],
+                         ["([kernel.kallsyms])", f"({NAME})",
+                          "([kernel.kallsyms])"])
 
     def test_trampoline(self):
         # The kernel says a page, but the program lies within it.
