@@ -13,6 +13,7 @@
 #include "binary.h"
 #include "console.h"
 #include "coverage.h"
+#include "dwarf-aux.h"
 #include "dwarf-index.h"
 #include "profile.h"
 #include "tally.h"
@@ -73,8 +74,9 @@ static struct autofdo_node *enter_scope(const struct attribution *at, struct dwa
 		return NULL;
 
 	node->weight += weight;
+	/* Not dwarf_decl_file(), which aborts on split DWARF in libdw 0.188. */
 	if (at->with_files)
-		autofdo_node__add_file(node, dwarf_decl_file(&scope->die));
+		autofdo_node__add_file(node, die_get_decl_file(&scope->die));
 	return node;
 }
 

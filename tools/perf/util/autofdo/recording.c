@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
 #include <linux/sizes.h>
@@ -30,6 +32,11 @@
  * sorted. This much holds 800,000 records of a file.
  */
 #define MAX_QUEUE_WITHOUT_ROUNDS SZ_32M
+
+/* Damaged FORK records can form a loop. Real processes nest far less. */
+#define MAX_FORK_DEPTH 64
+
+#define NEVER ULLONG_MAX
 
 /* Enough that reading the clock costs nothing. */
 #define SAMPLES_PER_PROGRESS 1024
@@ -66,6 +73,18 @@ struct recording {
 	/* Samples that may have come ahead of their MMAP record. */
 	FILE *early;
 	u64 nr_early;
+	bool early_untimed;
+
+	/*
+	 * An MMAP record can come too late to be sorted, as with --tail-synthesize.
+	 * That is too rare to set every unmapped sample aside for. If one is older
+	 * than the last that was dropped, the file is read again, keeping those
+	 * from its time on.
+	 */
+	u64 last_unmapped, late_mmap, keep_from;
+
+	/* Why a sample could not be counted, which is no fault of the file. */
+	int error;
 };
 
 static struct recording *to_recording(const struct perf_tool *tool)
@@ -114,10 +133,15 @@ static bool has_bad_filter(const struct recording *rec)
 	return rec->kind == EVENT_CALL_STACKS || rec->kind == EVENT_SOME_BRANCHES;
 }
 
+static bool is_timed(const struct recording *rec, const struct perf_sample *sample)
+{
+	return rec->tool.ordered_events && sample->time && sample->time != ~0ULL;
+}
+
 /* Has every record from before this one's time been seen? */
 static bool is_in_order(const struct recording *rec, const struct perf_sample *sample)
 {
-	if (!rec->tool.ordered_events || !sample->time || sample->time == ~0ULL)
+	if (!is_timed(rec, sample))
 		return false;
 	/* Otherwise it is delivered because the queue is full. */
 	return rec->has_rounds || rec->session->ordered_events.next_flush == ULLONG_MAX;
@@ -137,6 +161,38 @@ static int keep_early_sample(struct recording *rec, const struct autofdo_sample 
 	}
 	rec->nr_early++;
 	return 0;
+}
+
+/* Makes @sample one of its process's parent. Returns false if there is none. */
+static bool move_to_parent(struct machine *machine, struct autofdo_sample *sample)
+{
+	struct thread *child = machine__find_thread(machine, sample->pid, sample->pid);
+	struct thread *parent = NULL;
+	bool found;
+
+	if (child && thread__ppid(child) > 0)
+		parent = machine__find_thread(machine, -1, thread__ppid(child));
+	found = parent && thread__pid(parent) != sample->pid;
+	if (found) {
+		sample->pid = thread__pid(parent);
+		sample->tid = thread__tid(parent);
+	}
+	thread__put(parent);
+	thread__put(child);
+	return found;
+}
+
+static int count_early_sample(struct recording *rec, struct autofdo_sample *sample,
+			      const struct branch_entry *branches)
+{
+	int fate, depth = 0;
+
+	/* Without timestamps, a FORK record may precede the MMAP that it should inherit. */
+	do {
+		fate = autofdo_counter__add(&rec->counter, sample, branches);
+	} while (fate == AUTOFDO_UNMAPPED && rec->early_untimed && depth++ < MAX_FORK_DEPTH &&
+		 move_to_parent(&rec->session->machines.host, sample));
+	return fate;
 }
 
 static int count_early_samples(struct recording *rec)
@@ -159,7 +215,7 @@ static int count_early_samples(struct recording *rec)
 			pr_err("Cannot read back a temporary file. Is its file system full?\n");
 			fate = -EIO;
 		} else {
-			fate = autofdo_counter__add(&rec->counter, &sample, branches);
+			fate = count_early_sample(rec, &sample, branches);
 		}
 		if (fate >= 0)
 			rec->fates[fate]++;
@@ -206,12 +262,18 @@ static int process_sample(const struct perf_tool *tool, union perf_event *event 
 	else
 		fate = autofdo_counter__add(&rec->counter, &brief, branches);
 
-	if (fate < 0)
-		return fate;
-	if (fate == AUTOFDO_UNMAPPED && !is_in_order(rec, sample))
-		return keep_early_sample(rec, &brief, branches);
-	rec->fates[fate]++;
-	return 0;
+	if (fate < 0) {
+		rec->error = fate;
+	} else if (fate != AUTOFDO_UNMAPPED) {
+		rec->fates[fate]++;
+	} else if (is_in_order(rec, sample) && sample->time < rec->keep_from) {
+		rec->fates[fate]++;
+		rec->last_unmapped = max(rec->last_unmapped, sample->time);
+	} else {
+		rec->early_untimed |= !is_timed(rec, sample);
+		rec->error = keep_early_sample(rec, &brief, branches);
+	}
+	return rec->error;
 }
 
 static bool any_map(struct map *map __maybe_unused, void *arg __maybe_unused)
@@ -229,6 +291,23 @@ static void forget_maps(struct machine *machine, pid_t pid, pid_t tid)
 	thread__put(thread);
 }
 
+/*
+ * Without timestamps, a FORK record may follow the child's own MMAP records, and
+ * would replace them with the parent's. If so, only note the parent.
+ */
+static bool take_late_fork(struct machine *machine, const struct perf_record_fork *fork)
+{
+	struct thread *child = machine__find_thread(machine, fork->pid, fork->tid);
+	/* One that has a parent is an earlier process with the same ID. */
+	bool late = child && thread__ppid(child) == -1 && thread__maps(child) &&
+		    !maps__empty(thread__maps(child));
+
+	if (late)
+		thread__set_ppid(child, fork->ptid);
+	thread__put(child);
+	return late;
+}
+
 static int process_side_band(const struct perf_tool *tool, union perf_event *event,
 			     struct perf_sample *sample, struct machine *machine)
 {
@@ -236,6 +315,15 @@ static int process_side_band(const struct perf_tool *tool, union perf_event *eve
 	bool in_order = is_in_order(rec, sample);
 
 	autofdo_counter__flush(&rec->counter);
+
+	if ((event->header.type == PERF_RECORD_MMAP || event->header.type == PERF_RECORD_MMAP2) &&
+	    sample->time < rec->last_unmapped)
+		rec->late_mmap = min(rec->late_mmap, sample->time);
+	/* What perf synthesizes has no timestamp either, but is in order. */
+	if (event->header.type == PERF_RECORD_FORK && !is_timed(rec, sample) &&
+	    !(event->header.misc & PERF_RECORD_MISC_FORK_EXEC) &&
+	    take_late_fork(machine, &event->fork))
+		return 0;
 
 	/* Out of order, the process may have samples yet to come. */
 	if (event->header.type == PERF_RECORD_EXIT && (!in_order || rec->early))
@@ -345,6 +433,8 @@ static int process_events(struct recording *rec, const char *time_str)
 	autofdo_console__unlimit();
 	autofdo_console__clear_progress();
 
+	if (rec->error)
+		return rec->error;
 	if (session->truncated) {
 		pr_err("'%s' is truncated: it ends inside a record.\n", rec->data.path);
 		return -EINVAL;
@@ -379,20 +469,25 @@ static int add_to_sum(struct recording *rec, struct autofdo_samples *samples)
 	return 0;
 }
 
-int autofdo_samples__read(struct autofdo_samples *samples, const char *input,
-			  const struct autofdo_binary *binary,
-			  const struct perf_data_convert_opts *opts)
+static bool can_read_again(const char *input)
+{
+	struct stat st;
+
+	return strcmp(input, "-") && !stat(input, &st) &&
+	       (S_ISREG(st.st_mode) || S_ISDIR(st.st_mode));
+}
+
+/* Returns -EAGAIN, having added nothing, if it has to be called again with a new *@keep_from. */
+static int read_once(struct autofdo_samples *samples, const char *input,
+		     const struct autofdo_binary *binary,
+		     const struct perf_data_convert_opts *opts, u64 *keep_from)
 {
 	struct recording rec = {
 		.data = { .path = input, .mode = PERF_DATA_MODE_READ, .force = opts->force },
+		.late_mmap = NEVER,
+		.keep_from = *keep_from,
 	};
-	const char *missing = autofdo__find_truncation(input);
 	int err;
-
-	if (missing) {
-		pr_err("'%s' is truncated: %s.\n", input, missing);
-		return -EINVAL;
-	}
 
 	init_tool(&rec.tool);
 	autofdo_console__limit();
@@ -404,7 +499,17 @@ int autofdo_samples__read(struct autofdo_samples *samples, const char *input,
 	}
 
 	autofdo_matcher__init(&rec.counter.matcher, binary, &rec.session->machines.host);
-	err = process_events(&rec, opts->time_str) ?: add_to_sum(&rec, samples);
+	err = process_events(&rec, opts->time_str);
+	if (!err && rec.late_mmap < *keep_from) {
+		*keep_from = rec.late_mmap;
+		if (rec.keep_from == NEVER && can_read_again(input))
+			err = -EAGAIN;
+		else
+			pr_warning("Warning: some MMAP records of '%s' came too late for their samples. Convert from a file.\n",
+				   input);
+	}
+	if (!err)
+		err = add_to_sum(&rec, samples);
 
 	if (rec.early)
 		fclose(rec.early);
@@ -413,4 +518,21 @@ int autofdo_samples__read(struct autofdo_samples *samples, const char *input,
 	autofdo_matcher__exit(&rec.counter.matcher);
 	perf_session__delete(rec.session);
 	return err;
+}
+
+int autofdo_samples__read(struct autofdo_samples *samples, const char *input,
+			  const struct autofdo_binary *binary,
+			  const struct perf_data_convert_opts *opts)
+{
+	const char *missing = autofdo__find_truncation(input);
+	u64 keep_from = NEVER;
+	int err;
+
+	if (missing) {
+		pr_err("'%s' is truncated: %s.\n", input, missing);
+		return -EINVAL;
+	}
+
+	err = read_once(samples, input, binary, opts, &keep_from);
+	return err == -EAGAIN ? read_once(samples, input, binary, opts, &keep_from) : err;
 }
