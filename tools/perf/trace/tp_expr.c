@@ -515,6 +515,21 @@ bool tp_expr__uses_only(const struct tp_expr *expr, const struct tep_format_fiel
 			 tp_expr__uses_only(expr->condition, field));
 }
 
+static bool is_field(const struct tp_expr *expr, const struct tep_format_field *field)
+{
+	while (expr->op == OP_CAST)
+		expr = expr->left;
+	return expr->op == OP_FIELD && expr->field == field;
+}
+
+/* Are the bits of @expr those of @field, in their places? */
+static bool is_bits_of(const struct tp_expr *expr, const struct tep_format_field *field)
+{
+	if (expr->op == OP_AND && expr->right->op == OP_CONSTANT)
+		expr = expr->left;
+	return is_field(expr, field);
+}
+
 enum tp_naming tp_expr__naming(const struct tp_expr *expr, const struct tep_format_field *field)
 {
 	const struct tp_expr *operand = expr->left;
@@ -523,21 +538,45 @@ enum tp_naming tp_expr__naming(const struct tp_expr *expr, const struct tep_form
 		return max(tp_expr__naming(expr->left, field), tp_expr__naming(expr->right, field));
 	if (!expr->names || !tp_expr__uses(operand, field) || !tp_expr__uses_only(operand, field))
 		return TP_NAMES_NOTHING;
-
-	while (operand->op == OP_CAST)
-		operand = operand->left;
-	return operand->op == OP_FIELD ? TP_NAMES_ALL : TP_NAMES_PART;
+	return is_field(operand, field) ? TP_NAMES_ALL : TP_NAMES_PART;
 }
 
-bool tp_expr__value_of(const struct tp_expr *expr, const char *name, size_t len, u64 *value)
+static bool is_word(const struct tp_expr *expr)
 {
-	if (expr->op == OP_CHOICE)
-		return tp_expr__value_of(expr->left, name, len, value) ||
-		       tp_expr__value_of(expr->right, name, len, value);
+	return expr->op == OP_LITERAL && isalpha(*expr->text);
+}
+
+const char *tp_expr__word_if_set(const struct tp_expr *expr, const struct tep_format_field *field)
+{
+	if (expr->op == OP_CHOICE && is_field(expr->condition, field) &&
+	    is_word(expr->left) && is_word(expr->right))
+		return expr->left->text;
+	return NULL;
+}
+
+static bool name_is(const char *str, const char *name, size_t len)
+{
+	return !strncmp(str, name, len) && !str[len];
+}
+
+bool tp_expr__value_of(const struct tp_expr *expr, const struct tep_format_field *field,
+		       const char *name, size_t len, u64 *value)
+{
+	if (expr->op == OP_CHOICE) {
+		*value = 0;
+		return (is_bits_of(expr->condition, field) && is_word(expr->right) &&
+			name_is(expr->right->text, name, len)) ||
+		       tp_expr__value_of(expr->left, field, name, len, value) ||
+		       tp_expr__value_of(expr->right, field, name, len, value);
+	}
+
+	/* A symbolic name for some of the bits says nothing about the others. */
+	if (!expr->names || !(expr->op == OP_FLAGS ? is_bits_of : is_field)(expr->left, field))
+		return false;
 
 	for (int i = 0; i < expr->nr_names; i++) {
 		*value = expr->names[i].value;
-		if (!strncmp(expr->names[i].name, name, len) && !expr->names[i].name[len])
+		if (name_is(expr->names[i].name, name, len))
 			return true;
 	}
 	return false;

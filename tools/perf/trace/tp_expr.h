@@ -34,8 +34,11 @@ enum tp_text tp_expr__print(const struct tp_expr *expr, const struct tp_record *
 
 enum tp_naming tp_expr__naming(const struct tp_expr *expr, const struct tep_format_field *field);
 bool tp_expr__uses_only(const struct tp_expr *expr, const struct tep_format_field *field);
-/* Finds the @len characters at @name in the tables that @expr prints from. */
-bool tp_expr__value_of(const struct tp_expr *expr, const char *name, size_t len, u64 *value);
+/* For 'field ? "write" : "read"', returns the first word. Otherwise NULL. */
+const char *tp_expr__word_if_set(const struct tp_expr *expr, const struct tep_format_field *field);
+/* Finds the value of @field that @expr prints as the @len characters at @name. */
+bool tp_expr__value_of(const struct tp_expr *expr, const struct tep_format_field *field,
+		       const char *name, size_t len, u64 *value);
 /* The size of the narrowest type in a chain of casts. */
 int tp_expr__narrowest(const struct tp_expr *expr);
 

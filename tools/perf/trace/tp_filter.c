@@ -17,7 +17,7 @@
  * @item: the field
  * @has_suffix: it was spelled "field.function"
  * @op: "==", "!=" or "&"
- * @name: without quotes
+ * @name: without quotes; flags can be several, as in "A|B"
  * @name_len: its length
  * @has_offset: one address is meant, and not all of the function
  * @offset: which one
@@ -72,8 +72,10 @@ static bool comparison__parse(struct comparison *cmp, const char *pos, const str
 	if (!isalpha(*pos) && *pos != '_')
 		return false;
 	cmp->name = pos;
-	cmp->name_len = word_length(pos, "_.$");
-	pos += cmp->name_len;
+	pos += word_length(pos, "_.$");
+	while (cmp->item->nr_pieces && pos[0] == '|' && word_length(pos + 1, "_"))
+		pos += 1 + word_length(pos + 1, "_");
+	cmp->name_len = pos - cmp->name;
 
 	if (pos[0] == '+' && isdigit(pos[1])) {
 		cmp->has_offset = true;
@@ -142,31 +144,58 @@ static int expand_function(struct strbuf *out, const struct comparison *cmp, str
 	return nr ? 0 : -ENOENT;
 }
 
-static bool find_table_name(const struct comparison *cmp, u64 *value)
+static bool find_name(const struct tp_item *item, const char *name, size_t len, u64 *value)
 {
-	const struct tp_item *item = cmp->item;
+	char *end;
 
-	for (int i = 0; i < item->nr_pieces && !cmp->has_offset; i++) {
-		const struct tp_expr *expr = item->pieces[i].expr;
-
-		if (tp_expr__naming(expr, item->field) == TP_NAMES_ALL &&
-		    tp_expr__value_of(expr, cmp->name, cmp->name_len, value))
+	for (int i = 0; i < item->nr_pieces; i++) {
+		if (tp_expr__value_of(item->pieces[i].expr, item->field, name, len, value))
 			return true;
 	}
-	return false;
+
+	/* Bits that have no name. */
+	*value = strtoull(name, &end, 0);
+	return end == name + len;
+}
+
+static bool find_names(const struct comparison *cmp, u64 *value)
+{
+	const char *name = cmp->name, *end = name + cmp->name_len;
+
+	for (*value = 0; name < end; name++) {
+		size_t len = word_length(name, "_.$");
+		u64 bits;
+
+		if (!find_name(cmp->item, name, len, &bits))
+			return false;
+		*value |= bits;
+		name += len;
+	}
+	return true;
+}
+
+static bool is_word_if_set(const struct comparison *cmp)
+{
+	const char *word = tp_expr__word_if_set(cmp->item->pieces[0].expr, cmp->item->field);
+
+	return word && !strncmp(word, cmp->name, cmp->name_len) && !word[cmp->name_len];
 }
 
 static int comparison__expand(const struct comparison *cmp, const char *start, struct ksyms *ksyms,
 			      struct strbuf *out)
 {
 	const struct tep_format_field *field = cmp->item->field;
+	bool has_names = cmp->item->nr_pieces && !cmp->has_offset;
 	u64 value;
 
 	if (cmp->op[0] != '&' && tp_field__is_integer(field) &&
 	    (cmp->has_suffix || cmp->item->code))
 		return expand_function(out, cmp, ksyms);
 
-	if (!find_table_name(cmp, &value))
+	if (has_names && is_word_if_set(cmp))
+		return strbuf_addf(out, "%s %s 0", field->name, cmp->op[0] == '!' ? "==" : "!=");
+	/* BTF or a beautifier may still know the name. */
+	if (!has_names || !find_names(cmp, &value))
 		return strbuf_add(out, start, cmp->end - start);
 
 	value = tp_type__convert(tp_field__type(field), value);

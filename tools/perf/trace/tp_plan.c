@@ -141,6 +141,49 @@ static bool touches_names(const struct tp_format *format, const struct tp_piece 
 	return false;
 }
 
+/* Is all that the format says about @field 'field ? "write" : "read"'? */
+static bool is_two_words(const struct tp_format *format, const struct tp_piece *uses,
+			 const struct tep_format_field *field)
+{
+	for (int i = 0; i < format->nr; i++) {
+		if (uses[i].expr && uses[i].is_text && tp_expr__word_if_set(uses[i].expr, field))
+			return nr_uses(format, field) == 1;
+	}
+	return false;
+}
+
+/* Is @field only printed in parts, as in "%d/%d" of its two halves? */
+static bool is_split(const struct tp_format *format, const struct tp_piece *uses,
+		     const struct tep_format_field *field)
+{
+	int nr = 0;
+
+	for (int i = 0; i < format->nr; i++) {
+		const struct tp_conversion *conv = &format->conversions[i];
+
+		if (!tp_arg__uses(conv->arg, field))
+			continue;
+		if (!uses[i].expr || uses[i].is_text || !tp_expr__uses_only(uses[i].expr, field))
+			return false;
+		if (nr++ && (!uses[i - 1].expr || conv->literal_len != 1 ||
+			     !strchr(":/", *conv->literal)))
+			return false;
+	}
+	return nr > 1;
+}
+
+/* In "cpu=1 idx=228 flags=D", the field's name does not say what the 1 is. */
+static const char *first_label(const struct tp_item *item)
+{
+	const struct tp_piece *pieces = item->pieces;
+	const char *label = skip_spaces(pieces[0].glue), *name = item->field->name;
+
+	if (item->nr_pieces < 2 || pieces[0].is_text || !strchr(pieces[1].glue, '=') ||
+	    !strchr(label, '=') || (strstarts(label, name) && label[strlen(name)] == '='))
+		return NULL;
+	return label;
+}
+
 /*
  * If a helper names the whole field, its text is the value. If helpers name only
  * some bits, whatever else the format says about the field is needed too.
@@ -162,6 +205,10 @@ static int tp_item__plan_names(struct tp_item *item, const struct tp_format *for
 		if (uses[i].expr)
 			naming = max(naming, tp_expr__naming(uses[i].expr, field));
 	}
+
+	if (!naming && !item->has_conversion && item->style != TP_POINTER &&
+	    (is_two_words(format, uses, field) || is_split(format, uses, field)))
+		naming = TP_NAMES_PART;
 
 	/* The uses that are wanted get glue. */
 	for (int i = 0; naming && i < format->nr; i++) {
@@ -190,6 +237,7 @@ static int tp_item__plan_names(struct tp_item *item, const struct tp_format *for
 	if (item->nr_pieces) {
 		item->style = TP_NAMES;
 		item->pieces = uses;
+		item->label = first_label(item);
 	} else {
 		free(uses);
 	}
@@ -226,6 +274,11 @@ static int tp_item__plan_integer(struct tp_item *item, const struct tp_format *f
 	} else {
 		item->style = is_device(field, format) ? TP_DEVICE : item->number.style;
 	}
+
+	/* libtraceevent cannot parse what ntohs() and the like expand to. */
+	item->swapped = !raw && !nr_uses(format, field) &&
+			strstarts(field->type,
+				  tep_is_file_bigendian(field->event->tep) ? "__le" : "__be");
 
 	if (raw) {
 		if (item->number.style == TP_CHAR)
@@ -265,6 +318,14 @@ static bool tp_item__plan_extension(struct tp_item *item, const struct tp_conver
 		{ "b", TP_BITMAP },
 	};
 	const char *ext = conv->extension;
+
+	/* %pa and %pad take a physical or DMA address by reference. */
+	if (ext[0] == 'a' && tp_field__is_integer(item->field)) {
+		item->style = TP_HEX;
+		item->number = (struct tp_number){ TP_HEX, { item->field->size, false } };
+		item->has_conversion = true;
+		return true;
+	}
 
 	for (size_t i = 0; i < ARRAY_SIZE(extensions); i++) {
 		if (!strstarts(ext, extensions[i].prefix))
@@ -363,12 +424,45 @@ static void tp_item__default_bytes(struct tp_item *item)
 		item->style = TP_ARRAY;
 }
 
+/* Does the format print each byte of @field in turn, with @separator between them? */
+static bool is_spelled_out(const struct tep_format_field *field, const struct tp_format *format,
+			   const char *types, char separator)
+{
+	const struct tp_conversion *conv;
+	int nr = 0;
+
+	tp_format__for_each(format, conv) {
+		const struct tep_print_arg *op = tp_arg__op(conv->arg, "[");
+		const struct tep_print_arg *index = op ? op->op.right : NULL;
+
+		if (!index || !tp_arg__is_field(op->op.left, field))
+			continue;
+		if (index->type != TEP_PRINT_ATOM || atoi(index->atom.atom) != nr ||
+		    !strchr(types, conv->type) ||
+		    (nr && (conv->literal_len != 1 || *conv->literal != separator)))
+			return false;
+		nr++;
+	}
+	return nr > 1 && nr == field->size && !(field->flags & TEP_FIELD_IS_DYNAMIC);
+}
+
 static int tp_item__plan(struct tp_item *item, const struct tp_format *format, bool raw)
 {
 	const struct tp_conversion *conv;
 
 	if (!tp_field__is_integer(item->field))
 		tp_item__default_bytes(item);
+
+	/* Addresses, from before there were %pM and %pI4. */
+	if (is_spelled_out(item->field, format, "xX", ':')) {
+		item->style = TP_HEX_DUMP;
+		item->modifiers[0] = ':';
+		return 0;
+	}
+	if (item->field->size == 4 && is_spelled_out(item->field, format, "du", '.')) {
+		item->style = TP_IPV4;
+		return 0;
+	}
 
 	tp_format__for_each(format, conv) {
 		if (tp_item__plan_bytes(item, conv))

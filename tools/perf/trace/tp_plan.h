@@ -51,11 +51,13 @@ struct tp_piece {
  * @style: its form
  * @number: the form of the integer where it has no name, or of an array's elements
  * @has_conversion: the format prints the field as a number, and @number is how
+ * @swapped: the integer is not in the kernel's byte order, like a __be16 on x86
  * @code: what kind of code address the integer, or each element, is
  * @modifiers: what follows %p; for TP_HEX_DUMP, the separator
  * @expr: the integer with its casts, or the count of characters, elements or bits; or NULL
  * @pieces: for TP_NAMES
  * @nr_pieces: their number
+ * @label: what the first piece is, where that is not obvious; or NULL
  * @captured: for a system call's pointer, the field with what the kernel copied from it
  * @captured_is_string: that ends at a NUL, unlike the buffer of a write()
  */
@@ -64,11 +66,13 @@ struct tp_item {
 	enum tp_style			style;
 	struct tp_number		number;
 	bool				has_conversion;
+	bool				swapped;
 	enum tp_code			code;
 	char				modifiers[8];
 	struct tp_expr			*expr;
 	struct tp_piece			*pieces;
 	int				nr_pieces;
+	const char			*label;
 	const struct tep_format_field	*captured;
 	bool				captured_is_string;
 };

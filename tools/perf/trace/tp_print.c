@@ -44,8 +44,12 @@ static void print_number(struct tp_number number, u64 value, FILE *fp)
 
 static void print_integer(const struct tp_item *item, const struct tp_record *record, FILE *fp)
 {
-	print_number(item->number, item->expr ? tp_expr__number(item->expr, record) :
-						tp_record__integer(record, item->field), fp);
+	u64 value = item->expr ? tp_expr__number(item->expr, record) :
+				 tp_record__integer(record, item->field);
+
+	if (item->swapped)
+		value = bswap_64(value) >> (64 - 8 * item->field->size);
+	print_number(item->number, value, fp);
 }
 
 static enum tp_text tp_piece__probe(const struct tp_piece *piece, const struct tp_record *record)
@@ -71,6 +75,9 @@ static void print_names(const struct tp_item *item, const struct tp_record *reco
 		print_integer(item, record, fp);
 		return;
 	}
+
+	if (item->label)
+		put_str(fp, item->label);
 
 	for (int i = 0; i < item->nr_pieces; i++) {
 		const struct tp_piece *piece = &item->pieces[i];

@@ -68,6 +68,17 @@ test_flag_filter()
 {
 	trace -e kmem:kmalloc --filter 'gfp_flags & __GFP_ZERO' -- cat /proc/self/status
 	expect_only 'gfp_flags: [^,]*__GFP_ZERO'
+	trace -e kmem:kmalloc --filter 'gfp_flags == GFP_KERNEL|__GFP_ZERO' -- cat /proc/self/status
+	expect_only 'gfp_flags: GFP_KERNEL\|__GFP_ZERO[,)]'
+	trace -e sched:sched_switch --filter 'prev_state == S' -- sleep 0.1
+	expect_only 'prev_state: S,'
+	trace -e sched:sched_process_exit -- true
+	if grep -q group_dead "$tmp/out"; then
+		trace -e sched:sched_process_exit --filter 'group_dead == true' -- true
+		expect_only 'group_dead: true'
+		trace -e sched:sched_process_exit --filter 'group_dead == false' -- true
+		expect_none 'group_dead: '
+	fi
 }
 
 test_syscall_payloads

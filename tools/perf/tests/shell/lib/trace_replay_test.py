@@ -129,6 +129,41 @@ class Replay(unittest.TestCase):
         self.expect(*raw, options=["--raw-fields"])
         self.expect(*raw, config="[trace]\nraw_fields=yes\n")
 
+    def test_two_words(self):
+        self.event(["int ret:4", "bool failed:1", "int err:4"],
+                   '"%s%s %d %s", REC->ret ? "handled" : "unhandled", '
+                   'REC->failed ? " failed" : "", REC->err, '
+                   'REC->err ? "bad" : "good"', (2, 1, -5), (0, 0, 0))
+        self.expect("ret: handled, failed: 1, err: -5", "ret: unhandled")
+        self.expect("ret: 2, failed: 1, err: -5", "", options=["--raw-fields"])
+
+    def test_fields_in_parts(self):
+        self.event(["s64 lsn:8", "u32 ms:4", "u32 flags:4"],
+                   '"%d/%d %u.%03u cpu=%u idx=%u flags=%s", '
+                   '((uint)((REC->lsn)>>32)), ((uint)(REC->lsn)), '
+                   'REC->ms / 1000, REC->ms % 1000, REC->flags & 0xff, '
+                   'REC->flags >> 16, '
+                   '__print_flags(REC->flags & 0x100, "|", { 0x100, "D" })',
+                   (7 << 32 | 9, 1005, 0x50103))
+        self.expect("lsn: 7/9, ms: 1005, flags: cpu=3 idx=5 flags=D")
+
+    def test_addresses_without_the_usual_conversion(self):
+        def each(name, nr):
+            return ", ".join(f"REC->{name}[{i}]" for i in range(nr))
+
+        for machine in MACHINES:
+            self.boot(*machine)
+            self.event(["unsigned char mac[6]:6", "u8 ip[4]:4", "u8 a[2]:2",
+                        "dma_addr_t dma:8", "__be16 port:2"],
+                       '"%02x:%02x:%02x:%02x:%02x:%02x %u.%u.%u.%u %x %x %pad '
+                       f'%u", {each("mac", 6)}, {each("ip", 4)}, '
+                       f'{each("a", 2)}, &REC->dma, '
+                       '(__u16)__builtin_bswap16((__u16)(REC->port))',
+                       (b"\2\0\0\0\0\xfe", b"\x7f\0\0\1", b"\1\2",
+                        0xfee00000, b"\0\x50"))
+            self.expect("mac: 02:00:00:00:00:fe, ip: 127.0.0.1, a: {0x1,0x2}, "
+                        "dma: 0xfee00000, port: 80")
+
     def test_unknown_enumerator_names_nothing(self):
         self.event(["u32 bits:4"], '"%s", __print_flags(REC->bits, "|", '
                    '{ (1 << NOT_IN_BTF), "WRONG" })', (1,))
