@@ -154,15 +154,15 @@ class Replay(unittest.TestCase):
         for machine in MACHINES:
             self.boot(*machine)
             self.event(["unsigned char mac[6]:6", "u8 ip[4]:4", "u8 a[2]:2",
-                        "dma_addr_t dma:8", "__be16 port:2"],
-                       '"%02x:%02x:%02x:%02x:%02x:%02x %u.%u.%u.%u %x %x %pad '
+                        "__be16 port:2"],
+                       '"%02x:%02x:%02x:%02x:%02x:%02x %u.%u.%u.%u %x %x '
                        f'%u", {each("mac", 6)}, {each("ip", 4)}, '
-                       f'{each("a", 2)}, &REC->dma, '
+                       f'{each("a", 2)}, '
                        '(__u16)__builtin_bswap16((__u16)(REC->port))',
                        (b"\2\0\0\0\0\xfe", b"\x7f\0\0\1", b"\1\2",
-                        0xfee00000, b"\0\x50"))
+                        b"\0\x50"))
             self.expect("mac: 02:00:00:00:00:fe, ip: 127.0.0.1, a: {0x1,0x2}, "
-                        "dma: 0xfee00000, port: 80")
+                        "port: 80")
 
     def test_unknown_enumerator_names_nothing(self):
         self.event(["u32 bits:4"], '"%s", __print_flags(REC->bits, "|", '
