@@ -298,7 +298,9 @@ static bool is_address_of(const struct tep_print_arg *arg, const struct tep_form
 
 	if (op && (!op->op.left || op->op.left->type == TEP_PRINT_NULL))
 		return tp_arg__uses(op->op.right, field);
-	return !tp_field__is_integer(field) && tp_arg__is_field(arg, field);
+	/* An integer has lost its '&' in tp_repair(). */
+	return tp_arg__is_field(arg, field) &&
+	       !(tp_field__is_integer(field) && (field->flags & TEP_FIELD_IS_POINTER));
 }
 
 static void tp_item__set_count(struct tp_item *item, const struct tep_print_arg *count)

@@ -105,6 +105,16 @@ static bool is_enumerator(const char *pos, const char *end)
 	       pos[-1] != '.' && !strstarts(pos - 2, "->");
 }
 
+/* libtraceevent has no unary '&'. In "&REC->addr", the %p extension implies it. */
+static const char *skip_address_of(const char *pos, const char *end)
+{
+	const char *rest = skip_spaces(pos);
+
+	if (strstarts(rest, "&REC->") && next_token(rest + strlen("&REC->")) == end)
+		return rest + 1;
+	return pos;
+}
+
 static bool has_field_of_enum(const struct tep_event *event, const char *name)
 {
 	const struct tep_format_field *field;
@@ -214,7 +224,7 @@ struct tep_event *tp_repair(const struct tep_event *event, const struct btf *(*g
 		end = end_of_arg(pos + 1);
 		if (++nr > MAX_REPAIRED_ARGS || strbuf_addch(&args, ','))
 			goto out;
-		if (resolve_enumerators(&repair, pos + 1, end, &args) &&
+		if (resolve_enumerators(&repair, skip_address_of(pos + 1, end), end, &args) &&
 		    (!failed || parses_as_one_arg(&repair, args.buf + start)))
 			continue;
 		if (strbuf_setlen(&args, start) || strbuf_addstr(&args, ", 0"))

@@ -154,15 +154,16 @@ class Replay(unittest.TestCase):
         for machine in MACHINES:
             self.boot(*machine)
             self.event(["unsigned char mac[6]:6", "u8 ip[4]:4", "u8 a[2]:2",
-                        "__be16 port:2"],
-                       '"%02x:%02x:%02x:%02x:%02x:%02x %u.%u.%u.%u %x %x '
-                       f'%u", {each("mac", 6)}, {each("ip", 4)}, '
-                       f'{each("a", 2)}, '
-                       '(__u16)__builtin_bswap16((__u16)(REC->port))',
+                        "dma_addr_t dma:8", "__be16 port:2", "__be32 v4:4"],
+                       '"%02x:%02x:%02x:%02x:%02x:%02x %u.%u.%u.%u %x %x %pad '
+                       f'%u %pI4", {each("mac", 6)}, {each("ip", 4)}, '
+                       f'{each("a", 2)}, &REC->dma, '
+                       '(__u16)__builtin_bswap16((__u16)(REC->port)), '
+                       '&REC->v4',
                        (b"\2\0\0\0\0\xfe", b"\x7f\0\0\1", b"\1\2",
-                        b"\0\x50"))
+                        0xfee00000, b"\0\x50", b"\1\2\3\4"))
             self.expect("mac: 02:00:00:00:00:fe, ip: 127.0.0.1, a: {0x1,0x2}, "
-                        "port: 80")
+                        "dma: 0xfee00000, port: 80, v4: 1.2.3.4")
 
     def test_unknown_enumerator_names_nothing(self):
         self.event(["u32 bits:4"], '"%s", __print_flags(REC->bits, "|", '
