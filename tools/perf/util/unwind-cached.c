@@ -322,6 +322,21 @@ static const struct unwind_rule *find_rule(struct walk *walk, u64 ip)
 	return rule->kind == UNWIND_RULE__NONE ? NULL : rule;
 }
 
+/*
+ * A trampoline's rules should start a byte early, where those for a return
+ * address are looked up. In the 32-bit x86 vdso they do not.
+ */
+static const struct unwind_rule *find_trampoline_rule(struct walk *walk)
+{
+	const struct unwind_rule *rule;
+
+	if (walk->interrupted || walk->pc >= walk->code.end)
+		return NULL;
+
+	rule = find_rule(walk, walk->pc);
+	return rule && rule->is_signal_frame ? rule : NULL;
+}
+
 static enum step step_without_rule(struct walk *walk)
 {
 	/* libdw knows the frame layouts of the other architectures. */
@@ -352,6 +367,11 @@ bool unwind_cached__walk(const struct unwind_request *req, struct unwind_chain *
 	while (step == STEP__CALLER) {
 		u64 ip = walk.interrupted ? walk.pc : walk.pc - 1;
 		const struct unwind_rule *rule = find_rule(&walk, ip);
+
+		if (!rule) {
+			rule = find_trampoline_rule(&walk);
+			ip = rule ? walk.pc : ip;
+		}
 
 		/* No call precedes a signal's trampoline, so show its own address. */
 		if (!unwind_chain__add(chain, rule && rule->is_signal_frame ? walk.pc : ip))

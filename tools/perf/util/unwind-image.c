@@ -378,13 +378,41 @@ int unwind_code__open_debug_frame(const struct unwind_code *code)
 }
 
 #ifdef HAVE_LIBDW_SUPPORT
+/*
+ * libdw misses an .eh_frame_hdr that follows .eh_frame, as gold's does, and then
+ * reads every FDE. Without a section of that name it goes by PT_GNU_EH_FRAME,
+ * so hide the name, in libelf's copy of the section header.
+ */
+static Dwarf_CFI *eh_cfi_by_late_index(const struct unwind_image *image)
+{
+	Dwarf_CFI *cfi = NULL;
+	GElf_Shdr shdr, unnamed;
+	GElf_Ehdr ehdr;
+	Elf_Scn *scn;
+
+	if (!image->nr_fdes || !gelf_getehdr(image->elf, &ehdr))
+		return NULL;
+
+	scn = elf_section_by_name(image->elf, &ehdr, &shdr, ".eh_frame", NULL);
+	if (!scn || shdr.sh_addr > image->eh_frame_hdr)
+		return NULL;
+
+	unnamed = shdr;
+	unnamed.sh_name = 0;
+	if (gelf_update_shdr(scn, &unnamed)) {
+		cfi = dwarf_getcfi_elf(image->elf);
+		gelf_update_shdr(scn, &shdr);
+	}
+	return cfi;
+}
+
 static Dwarf_CFI *eh_cfi(const struct unwind_code *code)
 {
 	struct unwind_image *image = code->image;
 
 	if (!image->eh_cfi_sought) {
 		image->eh_cfi_sought = true;
-		image->eh_cfi = dwarf_getcfi_elf(image->elf);
+		image->eh_cfi = eh_cfi_by_late_index(image) ?: dwarf_getcfi_elf(image->elf);
 	}
 	return image->eh_cfi;
 }

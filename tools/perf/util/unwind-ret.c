@@ -26,15 +26,19 @@
 #define MAX_SITES_TRIED		64
 #define MAX_CALLER_SIZE		(32 * 1024)
 
+/* A chain that starts from an old return address is soon over. */
+#define MAX_FALSE_FRAMES	4
+
 /* A function's first pushes are the registers that it must preserve. */
 #define MAX_SAVED_REGS		6
 
-/* A word on the stack that points after a call. */
+/* A word on the stack that points after a call, or to a signal's trampoline. */
 struct slot {
 	u64 addr;
 	u64 return_address;
 	struct unwind_code code;
 	struct x86_insn call;
+	bool is_signal;
 };
 
 struct search {
@@ -47,9 +51,15 @@ struct search {
 static bool read_slot(struct slot *slot, const struct unwind_request *req, u64 addr)
 {
 	slot->addr = addr;
-	return unwind_request__read(req, addr, &slot->return_address) &&
-	       unwind_code__find(&slot->code, req, slot->return_address - 1) &&
-	       slot->code.executable &&
+	if (!unwind_request__read(req, addr, &slot->return_address) ||
+	    !unwind_code__find(&slot->code, req, slot->return_address - 1) ||
+	    !slot->code.executable)
+		return false;
+
+	/* The kernel calls a handler as if through a pointer. */
+	slot->call.target = 0;
+	slot->is_signal = x86_code__is_sigreturn(&slot->code, slot->return_address);
+	return slot->is_signal ||
 	       x86_insn__call_before(&slot->call, &slot->code, slot->return_address);
 }
 
@@ -152,9 +162,10 @@ static bool try_as_plausible(struct search *search, const struct slot *slot)
 	const struct unwind_request *req = search->req;
 	struct x86_chain_score score;
 	struct unwind_variant outer;
-	u64 addr = slot->addr, bp;
+	u64 addr = slot->addr, sp = addr + req->word_size, bp;
 
-	if (!unwind_variant__init_caller(&outer, req, slot->return_address, addr + req->word_size))
+	if (slot->is_signal ? !unwind_variant__init(&outer, req, slot->return_address, sp) :
+			      !unwind_variant__init_caller(&outer, req, slot->return_address, sp))
 		return false;
 
 	/* The outer frames may need the BP that the unknown caller has saved. */
@@ -182,6 +193,7 @@ static bool scan(struct search *search)
 	u64 end = req->sp + req->sample->user_stack.size;
 	struct slot slot, plausible = { .addr = 0 };
 	int tries = MAX_SLOTS_TRIED;
+	bool complete = false;
 
 	for (u64 addr = req->sp; addr < end && tries && !search->err; addr += req->word_size) {
 		struct x86_callees callers;
@@ -193,7 +205,12 @@ static bool scan(struct search *search)
 		x86_callees__find(&callers, req, &slot.code, slot.call.target);
 		if (try_as_proven(search, &slot, &callers))
 			return true;
-		if (!plausible.addr && callers.open_ended && try_as_plausible(search, &slot))
+		if (complete || !callers.open_ended || !try_as_plausible(search, &slot))
+			continue;
+
+		/* An old return address can lead out of the dump before it shows as false. */
+		complete = search->chain->stop == UNWIND_STOP__COMPLETE;
+		if (complete || !plausible.addr)
 			plausible = slot;
 	}
 	return plausible.addr && try_as_plausible(search, &plausible);
@@ -205,12 +222,19 @@ int unwind__walk_after_ret(const struct unwind_request *req, const struct unwind
 	struct x86_chain_score score = x86_chain__score(req, plain);
 	struct search search = { .req = req, .chain = chain };
 
-	/* The top of the stack is a return address that fits: no sign of skew. */
-	chain->nr = 0;
-	if (score.links && is_sound(&score))
-		return 0;
-
 	chain->ips[0] = req->ip;
+
+	/*
+	 * The top of the stack is a return address that fits. The only sign of
+	 * skew then is that it leads out of a dump which holds a whole chain.
+	 */
+	if (score.links && is_sound(&score)) {
+		if (plain->stop != UNWIND_STOP__DUMP_TOO_SMALL || plain->nr > MAX_FALSE_FRAMES ||
+		    !scan(&search) || chain->stop != UNWIND_STOP__COMPLETE)
+			chain->nr = 0;
+		return search.err;
+	}
+
 	if (scan(&search))
 		return search.err;
 

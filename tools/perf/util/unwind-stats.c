@@ -18,6 +18,7 @@
 #include "thread.h"
 #include "ui/ui.h"
 #include "unwind-chain.h"
+#include "vdso.h"
 
 #define WARN_ABOVE_PERCENT	5
 #define DSOS_PER_REASON		10
@@ -80,6 +81,14 @@ static struct dso_stops *findnew_dso_stops(const char *name)
 	return stops;
 }
 
+static const char *name_of(struct dso *dso)
+{
+	if (!dso)
+		return "[unknown]";
+	/* The vdso's long name is that of a temporary file. */
+	return dso__is_vdso(dso) ? dso__short_name(dso) : dso__long_name(dso);
+}
+
 void unwind_stats__add(const struct unwind_request *req, const struct unwind_chain *chain)
 {
 	struct evsel *evsel = req->sample->evsel;
@@ -97,8 +106,7 @@ void unwind_stats__add(const struct unwind_request *req, const struct unwind_cha
 		stats.max_stack = chain->max;
 
 	map = maps__find(thread__maps(req->thread), chain->ips[chain->nr - 1]);
-	stops = findnew_dso_stops(map && map__dso(map) ? dso__long_name(map__dso(map)) :
-				  "[unknown]");
+	stops = findnew_dso_stops(name_of(map ? map__dso(map) : NULL));
 	if (stops)
 		stops->count[chain->stop]++;
 	map__put(map);

@@ -6,6 +6,7 @@
  */
 #include "unwind-x86-reach.h"
 
+#include <linux/hash.h>
 #include <linux/kernel.h>
 
 #include "map.h"
@@ -17,6 +18,18 @@
 #define MAX_LINKS_CHECKED	6
 /* How much code to read in search of tail calls. */
 #define MAX_INSNS_READ		4096
+#define CALLEES_CACHE_BITS	12
+
+/*
+ * Sample after sample asks about the same functions, the PLT above all. The
+ * addresses here are the image's. Only to be used under the lock in unwind.c.
+ */
+static struct cached_callees {
+	u64 image_id;
+	u64 code_start;
+	u64 code_end;
+	struct x86_callees callees;
+} callees_cache[1 << CALLEES_CACHE_BITS];
 
 static bool symbol_bounds(const struct unwind_request *req, u64 ip, u64 *start, u64 *end)
 {
@@ -69,14 +82,10 @@ static void add_callee(struct x86_callees *callees, const struct unwind_request 
 		callees->open_ended = true;
 }
 
-void x86_callees__find(struct x86_callees *callees, const struct unwind_request *req,
-		       const struct unwind_code *code, u64 target)
+static void add_tail_callees(struct x86_callees *callees, const struct unwind_request *req,
+			     const struct unwind_code *code)
 {
 	int budget = MAX_INSNS_READ;
-
-	callees->nr = 0;
-	callees->open_ended = false;
-	add_callee(callees, req, code, target);
 
 	for (int i = 0; i < callees->nr; i++) {
 		u64 end = callees->functions[i].end;
@@ -103,6 +112,43 @@ void x86_callees__find(struct x86_callees *callees, const struct unwind_request 
 	}
 }
 
+static void copy_callees(struct x86_callees *to, const struct x86_callees *from, u64 shift)
+{
+	to->nr = from->nr;
+	to->open_ended = from->open_ended;
+	for (int i = 0; i < from->nr; i++) {
+		to->functions[i].start = from->functions[i].start + shift;
+		to->functions[i].end = from->functions[i].end + shift;
+	}
+}
+
+void x86_callees__find(struct x86_callees *callees, const struct unwind_request *req,
+		       const struct unwind_code *code, u64 target)
+{
+	u64 id = code->image->id, bias = code->bias, start;
+	struct cached_callees *cached;
+
+	callees->nr = 0;
+	callees->open_ended = false;
+	add_callee(callees, req, code, target);
+	if (!callees->nr)
+		return;
+
+	start = callees->functions[0].start - bias;
+	cached = &callees_cache[hash_64(start + (id << 32), CALLEES_CACHE_BITS)];
+	if (cached->image_id == id && cached->callees.functions[0].start == start &&
+	    cached->code_start == code->start - bias && cached->code_end == code->end - bias) {
+		copy_callees(callees, &cached->callees, bias);
+		return;
+	}
+
+	add_tail_callees(callees, req, code);
+	cached->image_id = id;
+	cached->code_start = code->start - bias;
+	cached->code_end = code->end - bias;
+	copy_callees(&cached->callees, callees, -bias);
+}
+
 enum x86_reach x86_call__reaches(const struct x86_insn *call, const struct unwind_request *req,
 				 const struct unwind_code *code, u64 ip)
 {
@@ -120,7 +166,7 @@ enum x86_reach x86_call__reaches(const struct x86_insn *call, const struct unwin
 	return callees.open_ended ? X86_REACH__MAYBE : X86_REACH__NO;
 }
 
-static bool is_sigreturn(const struct unwind_code *code, u64 ip)
+bool x86_code__is_sigreturn(const struct unwind_code *code, u64 ip)
 {
 	static const struct {
 		u8 size;
@@ -148,12 +194,13 @@ struct x86_chain_score x86_chain__score(const struct unwind_request *req,
 					const struct unwind_chain *chain)
 {
 	struct x86_chain_score score = { .nr_frames = chain->nr, .stop = chain->stop };
-	bool interrupted = false;
+	struct unwind_code code;
+	bool interrupted = unwind_code__find(&code, req, chain->ips[0]) &&
+			   x86_code__is_sigreturn(&code, chain->ips[0]);
 
 	for (int i = 1; i < chain->nr && i <= MAX_LINKS_CHECKED; i++) {
 		enum x86_reach reach = X86_REACH__MAYBE;
 		u64 ip = chain->ips[i];
-		struct unwind_code code;
 		struct x86_insn call;
 
 		if (!unwind_code__find(&code, req, ip)) {
@@ -165,7 +212,7 @@ struct x86_chain_score x86_chain__score(const struct unwind_request *req,
 		/* No call precedes a signal's trampoline, or what it interrupted. */
 		if (interrupted)
 			interrupted = false;
-		else if (is_sigreturn(&code, ip))
+		else if (x86_code__is_sigreturn(&code, ip))
 			interrupted = true;
 		else if (x86_insn__call_before(&call, &code, ip + 1))
 			reach = x86_call__reaches(&call, req, &code, chain->ips[i - 1]);

@@ -32,6 +32,9 @@ void x86_callees__find(struct x86_callees *callees, const struct unwind_request 
 enum x86_reach x86_call__reaches(const struct x86_insn *call, const struct unwind_request *req,
 				 const struct unwind_code *code, u64 ip);
 
+/* Is @ip the start of the trampoline that a signal handler returns to? */
+bool x86_code__is_sigreturn(const struct unwind_code *code, u64 ip);
+
 /* How well a chain agrees with the code that it runs through. */
 struct x86_chain_score {
 	/* How many callers, from the innermost on, follow a call that fits. */

@@ -13,7 +13,7 @@ test_compilers()
 
 	for flags in "gcc -O0 -fomit-frame-pointer" "gcc -O2 -fomit-frame-pointer" \
 		     "gcc -O2 -fno-omit-frame-pointer" "clang -O2 -fuse-ld=lld -pie -fPIE" \
-		     "gcc -O2 -fuse-ld=lld -no-pie"; do
+		     "gcc -O2 -fuse-ld=lld -no-pie" "gcc -O2 -fuse-ld=gold"; do
 		# shellcheck disable=SC2086 # The flags are several words.
 		build prog $flags || continue
 		step --period 3 ./prog "${shapes[@]}"
@@ -64,6 +64,12 @@ test_libdw_only()
 		step ./prog exec ./prog32 recursion indirect qsort alloca
 		chains
 		expect "32-bit, after exec from 64-bit" . 99.9
+
+		if command -v perf-read-vdso32 > /dev/null; then
+			step --period 2 ./prog32 signal vdso
+			chains
+			expect "32-bit, through the vdso and a signal" . 99.9
+		fi
 	fi
 }
 
