@@ -131,6 +131,10 @@ static size_t read_copy(struct dso *dso, u8 *bytes, size_t size)
 
 	down_read(&env->bpf_progs.lock);
 	for (copy = env->bpf_progs.images; copy; copy = copy->next) {
+		/* What was there from the start is not what was announced later. */
+		if (time && !copy->time)
+			continue;
+
 		if (copy->addr == image->addr && !strcmp(copy->name, dso__short_name(dso)) &&
 		    (!best || distance(copy->time, time) < distance(best->time, time)))
 			best = copy;
@@ -178,7 +182,6 @@ static size_t max_size(struct dso *dso)
 static bool load_image(struct dso *dso, bool try_kcore)
 {
 	struct dso_bpf_prog *image = dso__bpf_prog(dso);
-	/* The symbol only ever shrinks. */
 	size_t size = max_size(dso);
 
 	if (!image->bytes)
@@ -199,8 +202,6 @@ static bool load_image(struct dso *dso, bool try_kcore)
 			image->nr_bytes = read_kcore_beside("/proc/kallsyms", dso,
 							    image->bytes, size);
 	}
-
-	image->nr_bytes = min_t(size_t, image->nr_bytes, size);
 	return true;
 }
 
