@@ -101,13 +101,16 @@ def record(workload: Workload, size: str) -> Path:
 
 
 def run_once(command: list[str]) -> Cost:
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL,
+    # A child of ours would start with our own peak size; time's does not.
+    peak = OUT / "peak-kib"
+    with subprocess.Popen(["time", "-f", "%M", "-o", str(peak), *command],
+                          stdout=subprocess.DEVNULL,
                           stderr=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"{' '.join(command)} exited with {process.returncode}")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Cost(usage.ru_utime + usage.ru_stime, int(peak.read_text()) / 1024)
 
 
 def measure(data: Path, runs: int, with_peers: bool) -> dict[str, Cost]:
