@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # The work is done in scripts/; docs/series.md explains the targets.
 
-export LINUX JOBS PERF_OPTIONS GUEST_ROOT GUEST_RELEASE prefix DESTDIR
+export LINUX JOBS PERF_OPTIONS GUEST_ROOT GUEST_RELEASE FUZZ_SECONDS prefix DESTDIR
 
-.PHONY: perf stock test test-vm lint bench series check-series rebase install deb clean
+.PHONY: perf stock test test-vm test-sanitized fuzz lint bench series check-series rebase install deb clean
 .NOTPARALLEL:
 
 perf stock:
@@ -20,6 +20,17 @@ test-vm:
 	@scripts/setup build vm
 	@scripts/build perf
 	@scripts/guest $(TESTS:%=tests/vm/%*.sh)
+
+test-sanitized:
+	@scripts/setup build test sanitize
+	@scripts/build sanitized
+	@scripts/build stock
+	@scripts/sanitized test $(TESTS)
+
+fuzz:
+	@scripts/setup build test sanitize
+	@scripts/build sanitized
+	@scripts/sanitized fuzz $(FUZZ)
 
 lint:
 	@scripts/setup build lint

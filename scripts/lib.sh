@@ -89,6 +89,10 @@ lgit() { git -C "$linux" "$@"; }
 read -ra perf_options <<< "LIBUNWIND=1 NO_RUST=1 NO_SHELLCHECK=1 WERROR=${WERROR:-0} \
 PYTHON=/usr/bin/python3 prefix=${PERF_PREFIX:-/usr/local} ${PERF_OPTIONS-}"
 
+# The fuzzers link the same objects. DEBUG=1 keeps assert(), and leaves the -O to us.
+sanitizer_options=(CC=clang CXX=clang++ DEBUG=1 "EXTRA_CFLAGS=-O1 -gline-tables-only \
+-fno-omit-frame-pointer -fsanitize=address,undefined,fuzzer-no-link -DREFCNT_CHECKING=1")
+
 # perf_make TREE OUTPUT [ARGUMENT...]
 perf_make()
 {

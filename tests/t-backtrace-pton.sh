@@ -7,7 +7,7 @@
 [ "$EUID" -eq 0 ] || skip "uprobes need root"
 
 pton=${PTON_TEST:-$repository/build/linux/tools/perf/tests/shell/record+probe_libc_inet_pton.sh}
-export REAL_PERF=$repository/build/perf
+export REAL_PERF=${PERF:-$repository/build/perf}
 
 leftovers()
 {
