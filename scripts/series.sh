@@ -10,8 +10,22 @@ topics() { series | cut -d/ -f1 | uniq; }
 patches_of() { series | grep "^$1/"; }
 patch_file() { echo "$top/patches/$1.patch"; }
 patch_message() { sed '/^---$/,$d' "$(patch_file "$1")"; }
-patch_adds() { sed -n '/^---$/,/^diff --git /s/^Adds: //p' "$(patch_file "$1")"; }
-patch_hunks() { sed -n '/^---$/,$p' "$(patch_file "$1")" | sed -n '/^diff --git /,$p'; }
+
+# read_patches PROGRAM NAME...: runs awk once over the patch files. For each line,
+# "name" is its patch, "n" that patch's place, and "part" is message, adds or hunks.
+read_patches()
+{
+	local names=("${@:2}")
+
+	(cd "$top/patches" && awk '
+		FNR == 1 { n++; name = FILENAME; sub(/\.patch$/, "", name); part = "message" }
+		part == "message" && $0 == "---" { part = "adds" }
+		part == "adds" && /^diff --git / { part = "hunks" }
+		'"$1" "${names[@]/%/.patch}" < /dev/null)
+}
+
+added_files() { read_patches 'part == "adds" && sub(/^Adds: /, "")' "$@"; }
+patched_files() { read_patches 'part == "hunks" && sub(/^diff --git a\//, "") { sub(/ b\//, "\n"); print }' "$@"; }
 
 # What scripts/mail wrote for a topic, without the cover letter.
 mails_of() { find "$build/series/$1" -name '*.patch' ! -name '0000-*' | sort; }
@@ -30,13 +44,14 @@ our_files()
 # The topics that a topic needs, also through others, in series order.
 prerequisites()
 {
-	local needed=" $1 " topic
+	local needed=" $1 " all topic
 
-	for topic in $(topics | tac); do
+	all=$(topics)
+	for topic in $(tac <<< "$all"); do
 		[[ $needed != *" $topic "* ]] || [ ! -f "$top/patches/$topic/cover-letter" ] ||
 			needed+="$(sed -n 's/^Depends://p' "$top/patches/$topic/cover-letter" | tr ',\n' '  ') "
 	done
-	for topic in $(topics); do
+	for topic in $all; do
 		[ "$topic" = "$1" ] || [[ $needed != *" $topic "* ]] || echo "$topic"
 	done
 }
@@ -45,19 +60,21 @@ refuse_if_any() { [ -z "$2" ] || die "$1" "$2"; }
 
 check_series()
 {
-	local name added
+	local name names added
 
-	while IFS= read -r name; do
+	mapfile -t names < <(series)
+	for name in "${names[@]}"; do
 		[[ $name =~ $patch_name_pattern ]] || die "patches/series: '$name' is not <topic>/<subject>"
-		[ -f "$(patch_file "$name")" ] || die "patches/series names $name, which has no patch file"
-		grep -qx -- --- "$(patch_file "$name")" || die "$name has no '---' after its message"
-	done < <(series)
+		[ -f "$top/patches/$name.patch" ] || die "patches/series names $name, which has no patch file"
+	done
+	refuse_if_any "these have no '---' after their message:" \
+		"$(cd "$top/patches" && series | sed 's/$/.patch/' | xargs -r grep -Lx -- ---)"
 	refuse_if_any "patches/series names these twice:" "$(series | sort | uniq -d)"
 	refuse_if_any "patches/series splits these topics:" "$(topics | sort | uniq -d)"
 	refuse_if_any "patches/series does not name:" "$(cd "$top/patches" &&
 		find . -name '*.patch' | sed 's,^\./,,; s/\.patch$//' | grep -Fvxf <(series))"
 
-	added=$(for name in $(series); do patch_adds "$name"; done | sort)
+	added=$(added_files "${names[@]}" | sort)
 	refuse_if_any "more than one patch adds:" "$(uniq -d <<< "$added")"
 	refuse_if_any "no patch has an 'Adds:' line for:" "$(our_files | grep -Fvx -e "$added")"
 	refuse_if_any "a patch adds these, but they are not in the repository:" \
@@ -65,32 +82,129 @@ check_series()
 	refuse_if_any "these are upstream files, so edit them in build/linux:" \
 		"$(lgit ls-tree -r --name-only base | grep -Fx -e "$added")"
 	refuse_if_any "a new file is added whole, but a patch has hunks for:" \
-		"$(for name in $(series); do patch_hunks "$name"; done |
-		sed -n 's,^diff --git a/.* b/,,p' | grep -Fx -e "$added")"
+		"$(patched_files "${names[@]}" | sort -u | grep -Fx -e "$added")"
 }
 
 index_git() { GIT_INDEX_FILE=$scratch/index git -C "$linux" "$@"; }
 
-# commit_patches PARENT NAME...: commits the patches in a scratch index, and
-# prints the last commit. The same patches always give the same commits.
+# Lines of "result tree hunks": what applying those hunks to that tree gave.
+applied_before=$linux/.git/queue-applied
+
+# Fills $result_of, with those results that git still has.
+recall_applied()
+{
+	local result key
+
+	[ -e "$applied_before" ] || return 0
+	tail -n 2000 "$applied_before" | lgit cat-file --batch-check='%(objectname) %(rest)' |
+		sed '/ missing$/d' > "$scratch/applied"
+	mv "$scratch/applied" "$applied_before"
+	while read -r result key; do
+		result_of[$key]=$result
+	done < "$applied_before"
+}
+
+# apply_hunks PARENT NAME...: writes what patch N does to upstream files to
+# $scratch/parts/N.changes, as commands for "git fast-import". The index holds
+# only the files that have hunks, which makes each step quick.
+apply_hunks()
+{
+	local n=0 name tree indexed key sum file
+	local -A result_of sum_of
+
+	rm -f "$scratch/index"
+	patched_files "${@:2}" | sort -u | xargs -rd '\n' git -C "$linux" ls-tree -r "$1" -- |
+		index_git update-index --add --index-info
+	tree=$(index_git write-tree)
+	indexed=$tree
+	recall_applied
+	while read -r sum file; do
+		sum_of[$file]=$sum
+	done < <(cd "$scratch/parts" && find . -name '*.hunks' -exec sha256sum {} +)
+
+	for name in "${@:2}"; do
+		n=$((n + 1))
+		key="$tree ${sum_of[./$n.hunks]-}"
+		[ -e "$scratch/parts/$n.hunks" ] || result_of[$key]=$tree
+		if [ -z "${result_of[$key]-}" ]; then
+			[ "$indexed" = "$tree" ] || index_git read-tree "$tree"
+			index_git apply --cached --whitespace=nowarn "$scratch/parts/$n.hunks" ||
+				die "$name does not apply"
+			indexed=$(index_git write-tree)
+			result_of[$key]=$indexed
+			echo "$indexed $key" >> "$applied_before"
+		fi
+		echo "$tree ${result_of[$key]}"
+		tree=${result_of[$key]}
+	done > "$scratch/trees"
+	lgit diff-tree -r --stdin < "$scratch/trees" | (cd "$scratch/parts" && awk -F '\t' '
+		!/^:/ { close(file); file = ++n ".changes"; next }
+		{ split($1, raw, " "); print (raw[5] == "D" ? "D " : "M " raw[2] " " raw[4] " ") $2 > file }')
+}
+
+# The same for our new files, which go to N.files.
+store_new_files()
+{
+	local mode blob n path
+
+	read_patches 'part == "adds" && sub(/^Adds: /, "") { print n, $0 }' "$@" > "$scratch/added"
+	cut -d' ' -f2- "$scratch/added" | (cd "$top" &&
+		xargs -rd '\n' git --git-dir="$linux/.git" hash-object -w --no-filters --) > "$scratch/blobs"
+	cut -d' ' -f2- "$scratch/added" | (cd "$top" && xargs -rd '\n' stat -c %A --) |
+		paste -d' ' - "$scratch/blobs" "$scratch/added" |
+		while read -r mode blob n path; do
+			[[ $mode == ???x* ]] && mode=100755 || mode=100644
+			echo "M $mode $blob $path" >> "$scratch/parts/$n.files"
+		done
+}
+
+# As cat, without a process for each of hundreds of files.
+print_if_there()
+{
+	local lines
+
+	[ -e "$1" ] || return 0
+	mapfile lines < "$1"
+	printf %s "${lines[@]}"
+}
+
+# commit_patches [--plain] PARENT NAME...: commits the patches, and prints the last
+# commit. The same patches always give the same commits. --plain leaves out the
+# "Patch:" lines.
 commit_patches()
 {
-	local tip name path mode tree
+	local plain='' parent author committer n=0 name
 
-	tip=$(lgit rev-parse "$1^{commit}")
-	index_git read-tree "$tip"
-	for name in "${@:2}"; do
-		patch_hunks "$name" > "$scratch/hunks"
-		[ ! -s "$scratch/hunks" ] || index_git apply --cached --whitespace=nowarn "$scratch/hunks" ||
-			die "$name does not apply"
-		while IFS= read -r path; do
-			mode=100644
-			[[ $(stat -c %A "$top/$path") != ???x* ]] || mode=100755
-			printf '%s %s\t%s\n' "$mode" "$(lgit hash-object -w "$top/$path")" "$path"
-		done < <(patch_adds "$name") | index_git update-index --add --index-info
-		tree=$(index_git write-tree)
-		tip=$({ patch_message "$name"; printf '\nPatch: %s\n' "$name"; } |
-			lgit commit-tree -p "$tip" "$tree")
-	done
-	echo "$tip"
+	[ "$1" != --plain ] || { plain=yes; shift; }
+	parent=$(lgit rev-parse "$1^{commit}")
+	shift
+	[ $# -gt 0 ] || { echo "$parent"; return; }
+	rm -rf "$scratch/parts"
+	mkdir "$scratch/parts"
+	PARTS=$scratch/parts read_patches '
+		part != "adds" {
+			if (file != ENVIRON["PARTS"] "/" n "." part)
+				close(file)
+			print > (file = ENVIRON["PARTS"] "/" n "." part)
+		}' "$@"
+	apply_hunks "$parent" "$@"
+	store_new_files "$@"
+
+	author=$(lgit var GIT_AUTHOR_IDENT)
+	committer=$(lgit var GIT_COMMITTER_IDENT)
+	{
+		printf 'reset refs/queue/import\nfrom %s\n' "$parent"
+		for name; do
+			n=$((n + 1))
+			printf 'commit refs/queue/import\nmark :%d\nauthor %s\ncommitter %s\ndata <<---\n' \
+				"$n" "$author" "$committer"
+			print_if_there "$scratch/parts/$n.message"
+			[ -n "$plain" ] || printf '\nPatch: %s\n' "$name"
+			echo ---
+			print_if_there "$scratch/parts/$n.changes"
+			print_if_there "$scratch/parts/$n.files"
+		done
+		# The last reset keeps the ref from being written.
+		printf '\nget-mark :%d\nreset refs/queue/import\n' "$n"
+	} | lgit fast-import --quiet
 }

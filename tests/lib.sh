@@ -55,6 +55,7 @@ toy_checkout()
 	mkdir -p "$HOME" kernel/{scripts,tools/perf} repo/{patches,tools/perf}
 	echo tools/perf > kernel/tools/perf/MANIFEST
 	echo '*.o' > kernel/.gitignore
+	touch kernel/MAINTAINERS
 	seq 1 60 > kernel/tools/perf/numbers
 	printf '#!/bin/sh\necho "A Maintainer <list@example.invalid>"\n' > kernel/scripts/get_maintainer.pl
 	chmod +x kernel/scripts/get_maintainer.pl
