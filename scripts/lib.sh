@@ -58,6 +58,12 @@ lock_build()
 	export BUILD_LOCK_HELD=$build
 }
 
+unlock_build()
+{
+	exec 9>&-
+	unset BUILD_LOCK_HELD
+}
+
 # Sets $scratch to a directory under build/ that is removed on exit.
 make_scratch()
 {
@@ -79,6 +85,12 @@ isolate_git()
 	export GIT_AUTHOR_NAME=queue GIT_AUTHOR_EMAIL=queue@invalid
 	export GIT_COMMITTER_NAME=queue GIT_COMMITTER_EMAIL=queue@invalid
 	export GIT_AUTHOR_DATE='@1700000000 +0000' GIT_COMMITTER_DATE='@1700000000 +0000'
+}
+
+check_prefix()
+{
+	[[ $1 =~ ^/[A-Za-z0-9_.+/-]*$ ]] ||
+		die "the prefix must be an absolute path without spaces or special characters: '$1'"
 }
 
 lgit() { git -C "$linux" "$@"; }
