@@ -3,7 +3,8 @@
 
 export LINUX JOBS PERF_OPTIONS GUEST_ROOT GUEST_RELEASE FUZZ_SECONDS prefix DESTDIR
 
-.PHONY: perf stock test test-vm test-sanitized fuzz lint bench series check-series rebase install deb clean
+.PHONY: perf stock test test-vm test-sanitized fuzz lint bench series check-series \
+	check-stock rebase install deb clean
 .NOTPARALLEL:
 
 perf stock:
@@ -48,7 +49,13 @@ series:
 
 check-series:
 	@scripts/setup build lint cross
-	@scripts/check-series
+	@scripts/check-series $(CHECK)
+
+check-stock:
+	@scripts/setup build test
+	@scripts/build perf
+	@scripts/build stock
+	@scripts/check-stock $(TESTS)
 
 rebase:
 	@scripts/rebase "$$LINUX"
