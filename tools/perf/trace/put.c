@@ -12,6 +12,33 @@ static inline bool is_plain_ascii(unsigned char c)
 	return c >= ' ' && c < 0x7f && c != '"' && c != '\\';
 }
 
+#define EACH_BYTE(byte)	(0x0101010101010101ULL * (byte))
+
+/* is_plain_ascii() of eight characters. In each term, a bad byte sets its top bit. */
+static inline bool are_plain_ascii(const char *text)
+{
+	u64 word;
+
+	memcpy(&word, text, sizeof(word));
+	return !((word | (word + EACH_BYTE(1)) | (word - EACH_BYTE(' ')) |
+		  ((word ^ EACH_BYTE('"')) - EACH_BYTE(1)) |
+		  ((word ^ EACH_BYTE('\\')) - EACH_BYTE(1))) & EACH_BYTE(0x80));
+}
+
+/* How much of @text needs no escape. */
+static size_t plain_length(const char *text, size_t len)
+{
+	size_t done = 0;
+
+	while (len - done > 8 && are_plain_ascii(text + done))
+		done += 8;
+	if (len >= 8 && len - done <= 8 && are_plain_ascii(text + len - 8))
+		return len;
+	while (done < len && is_plain_ascii(text[done]))
+		done++;
+	return done;
+}
+
 /* The length of the printable, well-formed UTF-8 character at @text, or 0. */
 static size_t utf8_length(const unsigned char *text, size_t left)
 {
@@ -58,12 +85,11 @@ void put_escaped(FILE *fp, const char *text, size_t len)
 	const char *end = text + len;
 
 	while (text < end) {
-		const char *plain = text;
+		size_t plain = plain_length(text, end - text);
 		char escaped[MAX_ESCAPE];
 
-		while (text < end && is_plain_ascii(*text))
-			text++;
-		put_bytes(fp, plain, text - plain);
+		put_bytes(fp, text, plain);
+		text += plain;
 		if (text < end) {
 			text += escape(escaped, text, end - text);
 			put_str(fp, escaped);

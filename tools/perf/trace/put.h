@@ -4,8 +4,10 @@
 
 /* Output for the path that every event takes, where printf() would be most of the cost. */
 
+#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
+#include <linux/compiler.h>
 #include <linux/types.h>
 
 static inline void put_char(FILE *fp, char c)
@@ -15,13 +17,20 @@ static inline void put_char(FILE *fp, char c)
 
 static inline void put_bytes(FILE *fp, const char *bytes, size_t len)
 {
-	/* Most pieces are shorter than what a call into stdio is worth. */
-	if (len > 10) {
-		fwrite_unlocked(bytes, 1, len, fp);
+#if defined(__GLIBC__) && !defined(__UCLIBC__)
+	/* What glibc's inline putc_unlocked() does, for several bytes. fwrite() costs far more. */
+	if (fp->_IO_write_end - fp->_IO_write_ptr > (ptrdiff_t)len) {
+		char *pos = fp->_IO_write_ptr;
+
+		fp->_IO_write_ptr = pos + len;
+		/* Told that the length is small, gcc copies with a slow "rep movs". */
+		if (!__builtin_constant_p(len))
+			OPTIMIZER_HIDE_VAR(len);
+		memcpy(pos, bytes, len);
 		return;
 	}
-	while (len--)
-		put_char(fp, *bytes++);
+#endif
+	fwrite_unlocked(bytes, 1, len, fp);
 }
 
 static inline void put_str(FILE *fp, const char *str)
@@ -30,7 +39,7 @@ static inline void put_str(FILE *fp, const char *str)
 }
 
 /* At least @min_digits digits, and no prefix. */
-static inline void put_digits(FILE *fp, u64 value, unsigned int base, int min_digits)
+static __always_inline void put_digits(FILE *fp, u64 value, unsigned int base, int min_digits)
 {
 	char digits[24], *end = digits + sizeof(digits), *pos = end;
 
@@ -55,8 +64,7 @@ static inline void put_signed(FILE *fp, s64 value)
 
 static inline void put_hex(FILE *fp, u64 value)
 {
-	put_char(fp, '0');
-	put_char(fp, 'x');
+	put_str(fp, "0x");
 	put_digits(fp, value, 16, 1);
 }
 
