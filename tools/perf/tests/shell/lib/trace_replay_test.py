@@ -274,6 +274,40 @@ class Replay(unittest.TestCase):
                     f"ip: {at:#x}", "ip: bpf_prog_2_two",
                     options=[self.kallsyms()])
 
+    def test_a_frequent_address_changes_its_name(self):
+        at, lines = 0xffffffffc0001000, []
+        self.code()
+        for name in ("bpf_prog_1_one", "bpf_prog_2_two"):
+            self.recording.ksymbol(name, at, 0x20)
+            for _ in range(10):
+                self.add(at)
+                self.add(self.text + 0x204)
+                lines += [f"ip: {name}", "ip: second+0x4"]
+        self.expect(*lines, options=[self.kallsyms()])
+
+    def test_frequent_values(self):
+        names = {0: "", 1: "b: SHORT", **{
+            n: "b: " + "L" * n for n in (105, 106, 107, 108, 9000)}}
+        table = ", ".join(f'{{ {n}, "{names[n][3:]}" }}' for n in names if n)
+        rng = random.Random(1)
+        values = [(rng.randrange(3), rng.choice(list(names)))
+                  for _ in range(300)]
+        self.event(["int a:4", "int b:4"],
+                   f'"%d %s", REC->a, __print_symbolic(REC->b, {table})',
+                   *values)
+        self.expect(*(", ".join(filter(None, [a and f"a: {a}", names[b]]))
+                      for a, b in values))
+
+    def test_every_byte_in_every_place(self):
+        escapes = {byte: f"\\x{byte:02x}" for byte in range(1, 256)
+                   if not 0x20 <= byte < 0x7f}
+        escapes.update(zip(b'\n\t\r"\\', (r"\n", r"\t", r"\r", r'\"', r"\\")))
+        texts = [b"." * place + bytes([byte]) + b"." * (18 - place)
+                 for byte in range(1, 256) for place in range(19)]
+        self.event(["char s[20]:20"], '"%s", REC->s', *zip(texts))
+        self.expect(*(f's: "{text.decode("latin-1").translate(escapes)}"'
+                      for text in texts))
+
     def test_another_kernel(self):
         self.expect_hex_once(BUILD_ID.hex())
 
