@@ -105,6 +105,17 @@ check_fold_leaves_later_patches_alone()
 	cmp ../before patches/b/second.patch
 }
 
+check_fold_updates_the_context_of_later_patches()
+{
+	two_patches
+	change 38 near
+	queue fold a/first
+	queue status
+	same '-10 +ten -38 +near' "$(changes_in a/first)"
+	same '-40 +forty' "$(changes_in b/second)"
+	has ' near' patches/b/second.patch
+}
+
 check_fold_takes_only_what_is_staged()
 {
 	two_patches
