@@ -63,9 +63,12 @@ perf buildid-cache --add recorded || fail "cannot cache the binary"
 build prog gcc -O0 -Wl,--build-id
 expect_of_each "rebuilt, but in the build-id cache" . 99.9
 
-build prog gcc -O2 -fomit-frame-pointer -fno-asynchronous-unwind-tables
-step ./prog indirect
-chains
-expect_warning "no frame rules" "no unwind information, in $WORK/prog"
+# libunwind guesses a frame there, and so ends somewhere else.
+if [ "${STYLES[0]}" = libdw ]; then
+	build prog gcc -O2 -fomit-frame-pointer -fno-asynchronous-unwind-tables
+	step ./prog indirect
+	chains
+	expect_warning "no frame rules" "no unwind information, in $WORK/prog"
+fi
 
 finish
