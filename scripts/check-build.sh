@@ -69,11 +69,11 @@ switch_to()
 builds()
 {
 	mkdir -p "$out"
-	PATH=$tools:$PATH perf_make "$tree" "$out" WERROR=1 NO_JVMTI=1 ${quick:+NO_JEVENTS=1} "${@:2}" \
+	PATH=$tools:$PATH perf_make "$tree" "$out" -k WERROR=1 NO_JVMTI=1 ${quick:+NO_JEVENTS=1} "${@:2}" \
 		> "$1" 2>&1 &&
 	# perf's makefile goes on when the Python module does not compile.
 	! grep -qE '(^|: )error: ' "$1" && return
-	grep -E -A3 'error|undefined reference|\*\*\*' "$1" | head -n 30 >&2 || true
+	grep -E -A3 'error|undefined reference|\*\*\*' "$1" | head -n 60 >&2 || true
 	return 1
 }
 
