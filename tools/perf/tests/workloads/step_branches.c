@@ -16,17 +16,17 @@
 #include "../synth-recording.h"
 #include "../tests.h"
 #include "branch.h"
-#include "debug.h"
 #include "sample.h"
+#include "step_common.h"
 
 /* That of the deepest hardware, Arm's BRBE. */
 #define MAX_DEPTH	64
-#define EXIT_SKIP	2
 /* Intel's BR_INST_RETIRED.NEAR_TAKEN. "branches" with a period of 1 would mean BTS. */
 #define NEAR_TAKEN	0x20c4
 
 struct sampler {
 	struct synth_recording *recording;
+	const char *path;
 	unsigned int depth;
 	unsigned int period;
 	unsigned int seed;
@@ -89,8 +89,9 @@ static int on_step(const struct step *step, void *arg)
 	return synth_recording__sample(sampler->recording, &sample);
 }
 
-static int record(struct sampler *sampler, const char *path, const char **argv)
+static int record(void *arg, const char **argv)
 {
+	struct sampler *sampler = arg;
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_HARDWARE,
 		.config = PERF_COUNT_HW_INSTRUCTIONS,
@@ -110,7 +111,7 @@ static int record(struct sampler *sampler, const char *path, const char **argv)
 					  PERF_SAMPLE_BRANCH_HW_INDEX;
 	}
 
-	sampler->recording = synth_recording__new(path, &attr);
+	sampler->recording = synth_recording__new(sampler->path, &attr);
 	if (!sampler->recording)
 		return -EIO;
 
@@ -119,46 +120,33 @@ static int record(struct sampler *sampler, const char *path, const char **argv)
 	return synth_recording__finish(sampler->recording) ?: err;
 }
 
-static const char * const step_usage[] = {
-	"perf test -w step_branches -- [<options>] <command> [<args>]",
-	NULL
-};
+static bool options_are_valid(const void *arg)
+{
+	const struct sampler *sampler = arg;
+
+	return sampler->period && sampler->depth <= MAX_DEPTH;
+}
 
 static int step_branches(int argc, const char **argv)
 {
-	struct sampler sampler = { .depth = 32, .period = 1 };
-	const char *path = "perf.data";
+	struct sampler sampler = { .path = "perf.data", .depth = 32, .period = 1 };
 	const struct option options[] = {
-		OPT_STRING('o', "output", &path, "file", "the recording to write"),
+		OPT_STRING('o', "output", &sampler.path, "file", "the recording to write"),
 		OPT_UINTEGER(0, "depth", &sampler.depth,
 			     "branches in a sample, up to 64; with 0, sample instructions"),
 		OPT_UINTEGER(0, "period", &sampler.period, "sample one taken branch in so many"),
 		OPT_UINTEGER(0, "seed", &sampler.seed, "chooses which"),
 		OPT_END()
 	};
-	const char **args = calloc(argc + 2, sizeof(*args));
-	int err;
+	const struct step_workload workload = {
+		.usage = "perf test -w step_branches -- [<options>] <command> [<args>]",
+		.options = options,
+		.options_are_valid = options_are_valid,
+		.record = record,
+		.arg = &sampler,
+	};
 
-	if (!args)
-		return EXIT_FAILURE;
-
-	/* parse_options() skips the command's name, which a workload is not given. */
-	memcpy(args + 1, argv, argc * sizeof(*args));
-	args[0] = __func__;
-	argc = parse_options(argc + 1, args, options, step_usage, PARSE_OPT_STOP_AT_NON_OPTION);
-	if (!argc || !sampler.period || sampler.depth > MAX_DEPTH)
-		usage_with_options(step_usage, options);
-
-	err = record(&sampler, path, args);
-	if (err == -ECHILD)
-		pr_err("%s failed\n", args[0]);
-	else if (err)
-		pr_err("Cannot single-step %s: %s\n", args[0], strerror(-err));
-	free(args);
-
-	if (err == -EOPNOTSUPP || err == -EPERM)
-		return EXIT_SKIP;
-	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+	return step_workload__run(&workload, argc, argv);
 }
 
 DEFINE_WORKLOAD(step_branches);

@@ -20,22 +20,23 @@
 #include "../stepper.h"
 #include "../synth-recording.h"
 #include "../tests.h"
-#include "debug.h"
 #include "sample.h"
+#include "step_common.h"
 
 /* The kernel does not sample DS, ES, FS and GS on x86-64. */
 #define SAMPLED_REGS	(GENMASK_ULL(PERF_REG_X86_SS, PERF_REG_X86_AX) | \
 			 GENMASK_ULL(PERF_REG_X86_R15, PERF_REG_X86_R8))
 #define MAX_STACK_DUMP	61440
-#define EXIT_SKIP	2
 
 struct sampler {
 	struct synth_recording *recording;
+	const char *path;
 	unsigned int skid;
 	unsigned int period;
 	unsigned int seed;
 	unsigned int stack_size;
 	bool exact;
+	bool loader;
 
 	/* The sample that is waiting for its registers, and for how many steps. */
 	bool pending;
@@ -146,8 +147,9 @@ static int on_step(const struct step *step, void *arg)
 	return err;
 }
 
-static int record(struct sampler *sampler, const char *path, const char **argv, bool loader)
+static int record(void *arg, const char **argv)
 {
+	struct sampler *sampler = arg;
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_HARDWARE,
 		.config = PERF_COUNT_HW_CPU_CYCLES,
@@ -165,8 +167,8 @@ static int record(struct sampler *sampler, const char *path, const char **argv, 
 	struct stepper_opts opts = {
 		.step = on_step,
 		.arg = sampler,
-		.recording = synth_recording__new(path, &attr),
-		.skip_loader = !loader,
+		.recording = synth_recording__new(sampler->path, &attr),
+		.skip_loader = !sampler->loader,
 	};
 	int err;
 
@@ -178,51 +180,36 @@ static int record(struct sampler *sampler, const char *path, const char **argv, 
 	return synth_recording__finish(opts.recording) ?: err;
 }
 
-static const char * const step_stacks_usage[] = {
-	"perf test -w step_stacks -- [<options>] <command> [<args>]",
-	NULL
-};
+static bool options_are_valid(const void *arg)
+{
+	const struct sampler *sampler = arg;
+
+	return sampler->period && sampler->stack_size <= MAX_STACK_DUMP;
+}
 
 static int step_stacks(int argc, const char **argv)
 {
-	static struct sampler sampler = { .period = 1, .stack_size = 8192 };
-	const char *path = "perf.data";
-	bool loader = false;
+	static struct sampler sampler = { .path = "perf.data", .period = 1, .stack_size = 8192 };
 	const struct option options[] = {
-		OPT_STRING('o', "output", &path, "file", "the recording to write"),
+		OPT_STRING('o', "output", &sampler.path, "file", "the recording to write"),
 		OPT_UINTEGER(0, "skid", &sampler.skid,
 			     "instructions that run before registers and stack are read"),
 		OPT_BOOLEAN(0, "exact", &sampler.exact, "set PERF_RECORD_MISC_EXACT_IP"),
 		OPT_UINTEGER(0, "period", &sampler.period, "sample one instruction in so many"),
 		OPT_UINTEGER(0, "seed", &sampler.seed, "chooses which instructions"),
 		OPT_UINTEGER(0, "stack-size", &sampler.stack_size, "bytes of stack to dump"),
-		OPT_BOOLEAN(0, "loader", &loader, "sample the dynamic loader's start-up too"),
+		OPT_BOOLEAN(0, "loader", &sampler.loader, "sample the dynamic loader's start-up too"),
 		OPT_END()
 	};
-	const char **args = calloc(argc + 2, sizeof(*args));
-	int err;
+	const struct step_workload workload = {
+		.usage = "perf test -w step_stacks -- [<options>] <command> [<args>]",
+		.options = options,
+		.options_are_valid = options_are_valid,
+		.record = record,
+		.arg = &sampler,
+	};
 
-	if (!args)
-		return EXIT_FAILURE;
-
-	/* parse_options() skips the command's name, which a workload is not given. */
-	memcpy(args + 1, argv, argc * sizeof(*args));
-	args[0] = __func__;
-	argc = parse_options(argc + 1, args, options, step_stacks_usage,
-			     PARSE_OPT_STOP_AT_NON_OPTION);
-	if (!argc || !sampler.period || sampler.stack_size > MAX_STACK_DUMP)
-		usage_with_options(step_stacks_usage, options);
-
-	err = record(&sampler, path, args, loader);
-	if (err == -ECHILD)
-		pr_err("%s failed\n", args[0]);
-	else if (err)
-		pr_err("Cannot single-step %s: %s\n", args[0], strerror(-err));
-	free(args);
-
-	if (err == -EOPNOTSUPP || err == -EPERM)
-		return EXIT_SKIP;
-	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+	return step_workload__run(&workload, argc, argv);
 }
 
 DEFINE_WORKLOAD(step_stacks);
