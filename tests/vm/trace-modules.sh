@@ -3,18 +3,13 @@
 # perf trace names the functions of modules, live and in a recording.
 # Modules: loop brd dummy
 
-fail()
-{
-	echo "$1, in:"
-	head -n 20 out
-	exit 1
-}
+# shellcheck source=../../tools/perf/tests/shell/lib/trace_live.sh disable=SC2154
+. /usr/bin/tests/shell/lib/trace_live.sh
+cd "$tmp" || exit 1
 
-trace() { perf trace "$@" 2> out || fail "perf trace $* failed"; }
-expect() { grep -Eq -- "$1" out || fail "Didn't find '$1'"; }
 address_of() { awk -v name="$1" '$3 == name { print $1 }' /proc/kallsyms; }
 
-trap 'rmmod loop brd dummy 2> /dev/null; rm -f out data sites load' EXIT
+trap 'rmmod loop brd dummy 2> /dev/null; rm -rf "$tmp"' EXIT
 
 echo "Modules that are loaded during the trace, one in the other's place"
 # An emulated kernel takes seconds to list its symbols, so wait for the names.

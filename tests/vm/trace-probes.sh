@@ -2,20 +2,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # perf trace with kprobes, a BPF program as the caller, and kptr_restrict.
 
-fail()
-{
-	echo "$1, in:"
-	head -n 20 out
-	exit 1
-}
-
-trace() { perf trace "$@" 2> out || fail "perf trace $* failed"; }
-expect() { grep -Eq -- "$1" out || fail "Didn't find '$1'"; }
+# shellcheck source=../../tools/perf/tests/shell/lib/trace_live.sh disable=SC2154
+. /usr/bin/tests/shell/lib/trace_live.sh
+cd "$tmp" || exit 1
 
 probes=/sys/kernel/tracing/kprobe_events
 restrict=/proc/sys/kernel/kptr_restrict
 was=$(cat $restrict)
-trap ': > $probes; echo "$was" > $restrict; rm -f out' EXIT
+trap ': > $probes; echo "$was" > $restrict; rm -rf "$tmp"' EXIT
 
 echo "__probe_ip is a symbol, and only with -v"
 echo 'p:test/sleep hrtimer_nanosleep' > $probes

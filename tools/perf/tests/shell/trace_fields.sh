@@ -12,8 +12,10 @@ test_syscall_payloads()
 	trace -e syscalls:sys_enter_openat,syscalls:sys_enter_write -- \
 		cat "$tmp/file" /proc/self/comm
 	expect_none '__[a-z]*_val'
-	grep -qs __filename_val /sys/kernel/tracing/events/syscalls/sys_enter_openat/format ||
-		return 0
+	if ! grep -q __filename_val "$event_dir/format"; then
+		left_out "the kernel does not copy the strings of system calls"
+		return
+	fi
 	expect "openat\(dfd: CWD, filename: \"$tmp/file\"\)"
 	expect 'write\(fd: 1[^,]*, buf: "cat\\n", count: 4\)'
 }

@@ -57,7 +57,10 @@ test_hidden_addresses()
 {
 	local drop=(setpriv --bounding-set -syslog --inh-caps -syslog)
 
-	"${drop[@]}" head -n 1 /proc/kallsyms 2> /dev/null | grep -q '^0* ' || return 0
+	if ! "${drop[@]}" head -n 1 /proc/kallsyms 2> /dev/null | grep -q '^0* '; then
+		left_out "no setpriv, or kallsyms has addresses even without CAP_SYSLOG"
+		return
+	fi
 	"${drop[@]}" perf trace -e timer:hrtimer_start,kmem:kmalloc sleep 0.01 2> "$tmp/out"
 	expect_only '(function|call_site): 0x[0-9a-f]+, '
 	expect '^Kernel addresses are shown in hex'

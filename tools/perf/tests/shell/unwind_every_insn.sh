@@ -60,7 +60,7 @@ test_libdw_only()
 		expect ".debug_frame in a separate file" . 99.9
 	fi
 
-	if build prog gcc -O2 && build prog32 gcc -O2 -m32 && ./prog32; then
+	if build prog gcc -O2 && build prog32 gcc -O2 -m32 && runs ./prog32; then
 		step ./prog exec ./prog32 recursion indirect qsort alloca
 		chains
 		expect "32-bit, after exec from 64-bit" . 99.9
@@ -69,6 +69,8 @@ test_libdw_only()
 			step --period 2 ./prog32 signal vdso
 			chains
 			expect "32-bit, through the vdso and a signal" . 99.9
+		else
+			left_out "the 32-bit vdso" "perf-read-vdso32 is not in PATH"
 		fi
 	fi
 }
@@ -76,5 +78,5 @@ test_libdw_only()
 test_compilers
 test_exec_at_same_addresses
 test_dlopen_at_same_address
-[ "${STYLES[0]}" != libdw ] || test_libdw_only
+has_libdw "static, .debug_frame and 32-bit programs" && test_libdw_only
 finish

@@ -39,7 +39,7 @@ test_compilers()
 
 test_32_bit()
 {
-	build prog gcc -O2 -m32 && ./prog || return
+	build prog gcc -O2 -m32 && runs ./prog || return
 	step --exact --skid 1 ./prog recursion indirect qsort alloca
 	chains
 	expect "32-bit, not on ret" "$not_ret" 99.9
@@ -83,7 +83,7 @@ test_long_skid()
 }
 
 test_compilers
-[ "${STYLES[0]}" != libdw ] || test_32_bit
+has_libdw "32-bit programs" && test_32_bit
 test_left_alone
 test_long_skid
 finish

@@ -3,6 +3,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,21 @@ def skip(reason):
 def has_feature(name):
     return not subprocess.run(["perf", "check", "feature", "-q",
                                name]).returncode
+
+
+def run_to_end(command, **options):
+    """Stops perf by SIGTERM if need be, so that it ends its workload too."""
+    with subprocess.Popen(command, **options) as process:
+        try:
+            output = process.communicate(timeout=120)
+        except BaseException:
+            process.terminate()
+            try:
+                process.wait(10)
+            finally:
+                process.kill()
+            raise
+    return subprocess.CompletedProcess(command, process.returncode, *output)
 
 
 def disassemblers():
@@ -61,6 +77,16 @@ class PerfTest(unittest.TestCase):
 
     maxDiff = 4000
 
+    def run(self, result=None):
+        try:
+            return super().run(result)
+        except KeyboardInterrupt:
+            # unittest would leave without its clean-ups.
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            self.doCleanups()
+            raise
+
     @classmethod
     def setUpClass(cls):
         scratch = tempfile.TemporaryDirectory(prefix="perf-test-bpf-")
@@ -85,10 +111,9 @@ class PerfTest(unittest.TestCase):
     def perf(cls, *args, disassembler=None, config="", check=True, **more):
         more.setdefault("stdout", subprocess.PIPE)
         more.setdefault("stdin", subprocess.DEVNULL)
-        result = subprocess.run(["perf", *args], stderr=subprocess.PIPE,
-                                env=cls.environment(disassembler, config),
-                                cwd=cls.dir, timeout=120, errors="replace",
-                                **more)
+        result = run_to_end(["perf", *args], stderr=subprocess.PIPE,
+                            env=cls.environment(disassembler, config),
+                            cwd=cls.dir, errors="replace", **more)
         if result.returncode < 0 or (check and result.returncode):
             raise AssertionError(f"perf {' '.join(args)}: status "
                                  f"{result.returncode}\n{result.stderr}")

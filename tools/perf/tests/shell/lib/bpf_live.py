@@ -13,7 +13,7 @@ import unittest
 from collections import Counter
 from dataclasses import dataclass, field
 
-from bpf_listing import PerfTest, disassemblers, has_feature, skip
+from bpf_listing import PerfTest, disassemblers, has_feature, run_to_end, skip
 
 PROGRAMS = """
 #define SEC(name) __attribute__((section(name), used))
@@ -196,12 +196,12 @@ class Live(PerfTest):
                                                  os.WUNTRACED)[1]))
         return process
 
-    def record_running(self, data, *options, **more):
-        """Records programs that were loaded before."""
+    def record_running(self, data, *options, first=":", **more):
+        """Records programs that were loaded before, and run after FIRST."""
         report = f"report-{data}"
         process = self.start(self.workload(report) + ["stop"])
         self.perf(*self.RECORD, "-o", data, *options, "-p", str(process.pid),
-                  "--", "sh", "-c", f"trap 'exit 0' TERM; kill -CONT "
+                  "--", "sh", "-c", f"trap 'exit 0' TERM; {first}; kill -CONT "
                   f"{process.pid}; while sleep 0.1; do :; done", **more)
         return read_report(self.path(report))
 
@@ -301,11 +301,11 @@ class Terminal:
     def __init__(self, test, *command, disassembler=None):
         self.test = test
         self.server = ["tmux", "-u", "-S", test.path(f"tmux-{id(self)}")]
+        test.addCleanup(subprocess.run, [*self.server, "kill-server"],
+                        stderr=subprocess.DEVNULL)
         subprocess.run([*self.server, "-f", "/dev/null", "new-session", "-d",
                         "-x", "200", "-y", "120", *command], cwd=test.dir,
                        env=test.environment(disassembler), check=True)
-        test.addCleanup(subprocess.run, [*self.server, "kill-server"],
-                        stderr=subprocess.DEVNULL)
 
     def screen(self):
         return subprocess.check_output([*self.server, "capture-pane", "-p"],
@@ -449,11 +449,11 @@ class OtherRecordings(Live):
                 self.skipTest("kernel addresses are shown to everyone")
         pid = self.start(["sh", "-c", 'kill -STOP $$; exec "$@"', "-",
                           *self.workload("withheld.report")]).pid
-        recorded = subprocess.run(
+        recorded = run_to_end(
             ["setpriv", "--bounding-set", "-syslog", "perf", *self.RECORD,
              "-o", "withheld", "-p", str(pid), "--", "sh", "-c",
              f"trap 'exit 0' TERM; kill -CONT {pid}; "
-             "while sleep 0.1; do :; done"], cwd=self.dir, timeout=120,
+             "while sleep 0.1; do :; done"], cwd=self.dir,
             env=self.environment(), stderr=subprocess.PIPE, text=True)
         self.assertNotIn("mismatch", recorded.stderr)
         name = read_report(self.path("withheld.report"))[-1].name

@@ -54,7 +54,8 @@ class WaysToRecord(Live):
         self.check_recording("zpipe", self.record_pipe("zpipe", "-z"))
 
     def test_switch_output(self):
-        funcs = self.record_running("part", "--switch-output=100K", "-m", "8")
+        funcs = self.record_running("part", "--switch-output=signal", first=(
+            "until ls part.2*; do kill -USR2 $PPID; sleep 0.2; done"))
         names = ",".join(func.name for func in funcs)
         self.assertTrue(any(
             self.annotate(part, "--dsos", names, check=False)

@@ -13,7 +13,7 @@ perf check feature -q libtraceevent || skip "perf was built without libtraceeven
 grep -q '^0*[1-9a-f][0-9a-f]* [tT] hrtimer_wakeup$' /proc/kallsyms ||
 	skip "/proc/kallsyms has no addresses"
 
-tmp=$(mktemp -d /tmp/__perf_test.trace.XXXXX) || exit 1
+tmp=$(mktemp -d /tmp/__perf_test.trace.XXXXXX) || exit 1
 trap 'jobs -p | xargs -r kill -KILL; rm -rf "$tmp"' EXIT
 trap 'exit 1' TERM INT
 export PERF_CONFIG=$tmp/config
@@ -50,7 +50,17 @@ expect_only()
 		fail "Not every event matches '$1'"
 }
 
+left_out()
+{
+	echo "Left out: $1"
+}
+
+# Sets $event_dir.
 has_event()
 {
-	[ -d "/sys/kernel/tracing/events/$1" ] || [ -d "/sys/kernel/debug/tracing/events/$1" ]
+	for event_dir in "/sys/kernel/tracing/events/$1" "/sys/kernel/debug/tracing/events/$1"; do
+		[ ! -d "$event_dir" ] || return 0
+	done
+	left_out "the kernel has no event $1"
+	return 1
 }

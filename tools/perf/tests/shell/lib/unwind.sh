@@ -20,6 +20,12 @@ fail()
 	err=1
 }
 
+# left_out WHAT CAUSE
+left_out()
+{
+	echo "Left out: $1, as $2"
+}
+
 finish()
 {
 	exit $err
@@ -58,7 +64,23 @@ build()
 
 	shift
 	"$@" -o "$output" "$LIB/unwind_workload.c" -ldl 2> build.log && return
-	echo "Left out, as it does not build here: $*"
+	left_out "$*" "it does not build here"
+	return 1
+}
+
+# runs PROGRAM: a kernel may not run 32-bit programs.
+runs()
+{
+	"$1" && return
+	left_out "$1" "it does not run here"
+	return 1
+}
+
+# has_libdw WHAT
+has_libdw()
+{
+	[ "${STYLES[0]}" = libdw ] && return
+	left_out "$1" "perf was built without libdw"
 	return 1
 }
 
