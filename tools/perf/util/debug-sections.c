@@ -8,8 +8,10 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <linux/compiler.h>
 #include <linux/kernel.h>
+#include <linux/sizes.h>
 #include <linux/string.h>
 
 struct debug_sections {
@@ -31,6 +33,8 @@ void debug_sections__delete(struct debug_sections *sections)
 
 /* The format cannot compress better, so a header that claims more is damaged. */
 #define DEFLATE_MAX_RATIO 1032
+
+#define HUGE_PAGE_SIZE SZ_2M
 
 static struct {
 	void *(*alloc)(void);
@@ -68,6 +72,21 @@ static bool inflate_exactly(const void *in, size_t in_size, void *out, size_t ou
 	return !err;
 }
 
+/* Page faults would add a fifth to the time that inflating takes. */
+static void *alloc_section(size_t size)
+{
+	void *section;
+
+	if (size < HUGE_PAGE_SIZE / 2)
+		return malloc(size);
+
+	size = round_up(size, HUGE_PAGE_SIZE);
+	section = aligned_alloc(HUGE_PAGE_SIZE, size);
+	if (section)
+		madvise(section, size, MADV_HUGEPAGE);
+	return section;
+}
+
 /* Replace the contents of @scn, and add their memory to @list. */
 static void inflate_section(Elf *elf, Elf_Scn *scn, GElf_Shdr *shdr, struct debug_sections **list)
 {
@@ -81,7 +100,7 @@ static void inflate_section(Elf *elf, Elf_Scn *scn, GElf_Shdr *shdr, struct debu
 	    chdr.ch_size / DEFLATE_MAX_RATIO > data->d_size)
 		return;
 
-	section = malloc(sizeof(*section) + chdr.ch_size);
+	section = alloc_section(sizeof(*section) + chdr.ch_size);
 	shdr->sh_flags &= ~SHF_COMPRESSED;
 	shdr->sh_size = chdr.ch_size;
 	if (!section ||

@@ -19,6 +19,9 @@
 
 #define PPC_DWARF_LINK_REG 108
 
+#define PREFETCH_BYTES		768
+#define CACHE_LINE_BYTES	64
+
 struct arch_regs {
 	u16 e_machine;
 	u32 e_flags;
@@ -349,6 +352,20 @@ static enum step step_without_rule(struct walk *walk)
 	return follow_frame_pointer(walk);
 }
 
+/* The dump is not in the CPU's cache, and each frame's reads depend on the last one's. */
+static void prefetch_stack(const struct walk *walk, u64 *done)
+{
+	const struct stack_dump *stack = &walk->req->sample->user_stack;
+	u64 offset = walk->regs.value[walk->arch->set.sp] - walk->req->sp;
+
+	if (offset >= stack->size)
+		return;
+
+	for (*done = max(*done, offset); *done < offset + PREFETCH_BYTES && *done < stack->size;
+	     *done += CACHE_LINE_BYTES)
+		__builtin_prefetch(stack->data + *done);
+}
+
 bool unwind_cached__walk(const struct unwind_request *req, struct unwind_chain *chain)
 {
 	struct walk walk = {
@@ -359,6 +376,7 @@ bool unwind_cached__walk(const struct unwind_request *req, struct unwind_chain *
 		.stop = UNWIND_STOP__NO_INFO,
 	};
 	enum step step = STEP__CALLER;
+	u64 prefetched = 0;
 
 	if (walk.arch->set.sp < 0)
 		return false;
@@ -366,8 +384,10 @@ bool unwind_cached__walk(const struct unwind_request *req, struct unwind_chain *
 
 	while (step == STEP__CALLER) {
 		u64 ip = walk.interrupted ? walk.pc : walk.pc - 1;
-		const struct unwind_rule *rule = find_rule(&walk, ip);
+		const struct unwind_rule *rule;
 
+		prefetch_stack(&walk, &prefetched);
+		rule = find_rule(&walk, ip);
 		if (!rule) {
 			rule = find_trampoline_rule(&walk);
 			ip = rule ? walk.pc : ip;

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "dormant-symbols.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/zalloc.h>
+#include <tools/libc_compat.h>
+
+#include "strbuf.h"
+#include "symbol.h"
+
+#define SIZE_BITS 24
+
+struct dormant_symbol {
+	u64 start;
+	u32 name;
+	/* 0 once it is awake. */
+	u32 size:SIZE_BITS;
+	u32 binding:4;
+	u32 type:4;
+};
+
+struct dormant_symbols {
+	struct rb_root_cached *tree;
+	/* In order, and without overlaps. */
+	struct dormant_symbol *entries;
+	size_t nr, capacity;
+	u64 end;
+	struct strbuf names;
+	bool mangled;
+};
+
+struct dormant_symbols *dormant_symbols__new(struct rb_root_cached *tree, bool mangled)
+{
+	struct dormant_symbols *dormant = zalloc(sizeof(*dormant));
+
+	if (dormant) {
+		dormant->tree = tree;
+		dormant->mangled = mangled;
+	}
+	return dormant;
+}
+
+void dormant_symbols__delete(struct dormant_symbols *dormant)
+{
+	if (!dormant)
+		return;
+	free(dormant->entries);
+	strbuf_release(&dormant->names);
+	free(dormant);
+}
+
+int dormant_symbols__add_names(struct dormant_symbols *dormant, const char *text, size_t len,
+			       u32 *offset)
+{
+	*offset = dormant->names.len;
+	if (len >= UINT_MAX - *offset || strbuf_grow(&dormant->names, len + 1))
+		return -ENOMEM;
+
+	memcpy(dormant->names.buf + *offset, text, len);
+	dormant->names.buf[*offset + len] = '\0';
+	dormant->names.len += len + 1;
+	return 0;
+}
+
+const char *dormant_symbols__name(const struct dormant_symbols *dormant, u32 offset)
+{
+	return dormant->names.buf + offset;
+}
+
+bool dormant_symbols__add(struct dormant_symbols *dormant, u64 start, u64 size,
+			  u8 binding, u8 type, u32 name)
+{
+	if (!size || size >> SIZE_BITS || start < dormant->end || start + size < start ||
+	    name >= dormant->names.len)
+		return false;
+
+	if (dormant->nr == dormant->capacity) {
+		size_t capacity = dormant->capacity * 2 ?: 256;
+		void *entries = reallocarray(dormant->entries, capacity, sizeof(*dormant->entries));
+
+		if (!entries)
+			return false;
+		dormant->entries = entries;
+		dormant->capacity = capacity;
+	}
+
+	dormant->entries[dormant->nr++] = (struct dormant_symbol){
+		start, name, size, binding, type
+	};
+	dormant->end = start + size;
+	return true;
+}
+
+static int wake(struct dormant_symbols *dormant, struct dormant_symbol *entry)
+{
+	struct symbol *sym;
+
+	if (!entry->size)
+		return 0;
+
+	sym = symbol__new(entry->start, entry->size, entry->binding, entry->type,
+			  dormant_symbols__name(dormant, entry->name));
+	if (!sym)
+		return -ENOMEM;
+
+	if (dormant->mangled)
+		symbol__defer_demangle(sym);
+	symbols__insert(dormant->tree, sym);
+	entry->size = 0;
+	return 0;
+}
+
+static size_t first_after(const struct dormant_symbols *dormant, u64 addr)
+{
+	size_t low = 0, high = dormant->nr;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (dormant->entries[middle].start <= addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+int dormant_symbols__wake(struct dormant_symbols *dormant, u64 addr)
+{
+	size_t next = dormant && addr < dormant->end ? first_after(dormant, addr) : 0;
+	struct dormant_symbol *entry;
+
+	if (!next)
+		return 0;
+	entry = &dormant->entries[next - 1];
+	return addr - entry->start < entry->size ? wake(dormant, entry) : 0;
+}
+
+int dormant_symbols__wake_next(struct dormant_symbols *dormant, u64 addr)
+{
+	size_t next;
+
+	if (!dormant || addr >= dormant->end)
+		return 0;
+	next = first_after(dormant, addr);
+	return next < dormant->nr ? wake(dormant, &dormant->entries[next]) : 0;
+}
+
+int dormant_symbols__wake_outside(struct dormant_symbols *dormant, u64 start, u64 end)
+{
+	size_t kept = 0;
+	int err = 0;
+
+	if (!dormant)
+		return 0;
+
+	for (size_t i = 0; i < dormant->nr; i++) {
+		struct dormant_symbol *entry = &dormant->entries[i];
+
+		if (entry->start < start || entry->start + entry->size > end)
+			err = wake(dormant, entry) ?: err;
+		else if (entry->size)
+			dormant->entries[kept++] = *entry;
+	}
+	dormant->nr = kept;
+	return err;
+}
+
+void dormant_symbols__move(struct dormant_symbols *dormant, u64 delta)
+{
+	const struct dormant_symbol *last;
+
+	if (!dormant || !dormant->nr || !delta)
+		return;
+
+	for (size_t i = 0; i < dormant->nr; i++)
+		dormant->entries[i].start -= delta;
+	last = &dormant->entries[dormant->nr - 1];
+	dormant->end = last->start + last->size;
+}
