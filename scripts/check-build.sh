@@ -53,6 +53,7 @@ prepare_cross()
 	printf '*link:\n+ %%{!shared:%%{!r:-dynamic-linker %s}} -rpath %s --disable-new-dtags\n' \
 		"$loader" "$libraries" > "$tools/$2.specs"
 	wrap_compiler "$2-gcc" --sysroot="$sysroot" -specs="$tools/$2.specs"
+	wrap "$2-clang" "$tools/clang" --sysroot="$sysroot"
 	wrap "$2-pkg-config" env PKG_CONFIG_SYSROOT_DIR="$sysroot" \
 		PKG_CONFIG_LIBDIR="$libraries/pkgconfig:$sysroot/usr/share/pkgconfig" pkg-config
 }
