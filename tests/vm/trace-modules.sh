@@ -3,7 +3,7 @@
 # perf trace names the functions of modules, live and in a recording.
 # Modules: loop brd dummy
 
-# shellcheck source=../../tools/perf/tests/shell/lib/trace_live.sh disable=SC2154
+# shellcheck source=tools/perf/tests/shell/lib/trace_live.sh disable=SC2154
 . /usr/bin/tests/shell/lib/trace_live.sh
 cd "$tmp" || exit 1
 

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # perf trace with kprobes, a BPF program as the caller, and kptr_restrict.
 
-# shellcheck source=../../tools/perf/tests/shell/lib/trace_live.sh disable=SC2154
+# shellcheck source=tools/perf/tests/shell/lib/trace_live.sh disable=SC2154
 . /usr/bin/tests/shell/lib/trace_live.sh
 cd "$tmp" || exit 1
 
