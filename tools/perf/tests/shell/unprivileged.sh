@@ -24,7 +24,8 @@ user_perf()
 
 check_call_graph()
 {
-	user_perf record -N -e cpu-clock -F 500 -m 32 --call-graph "$1" -o data ./perf test -w leafloop 1 &&
+	user_perf record -N -e cpu-clock -F 500 -m 32 --call-graph "$1" -o data \
+		./perf test -w leafloop 1 &&
 	user_perf script -i data -F ip,sym --no-inline &&
 	grep -A1 -w leaf said | grep -qwE 'parent|leafloop' ||
 		fail "no chains with --call-graph $1"

@@ -290,7 +290,7 @@ class Synthetic(PerfTest):
                                  rng.choice([0, 1, 7, 1 << 31, 0xffffffff]))
             return bytes(section)
 
-        for _ in range(int(os.environ.get("ROUNDS", 20))):
+        for _ in range(20):
             self.write_program(info=damage, btf=damage)
             self.perf("annotate", "-i", "data", "--stdio", "--source", "-l",
                       check=False)
