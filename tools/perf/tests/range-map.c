@@ -10,6 +10,7 @@
 #define NR_ROUNDS	500
 #define NR_ADDRS	200
 #define MAX_RANGES	40
+#define NR_COVERED	300000
 #define NO_VALUE	LONG_MIN
 
 /* Add random ranges to @map, and paint them address by address in @expected. */
@@ -49,6 +50,24 @@ static int check(const struct range_map *map, const long *expected)
 	return TEST_OK;
 }
 
+/* As when a binary's first unit claims all the code. Quadratic time would be minutes. */
+static int check_many_under_one(void)
+{
+	struct range_map map = {};
+	int err = range_map__add(&map, 0, NR_COVERED, 0);
+
+	for (long i = 1; !err && i <= NR_COVERED; i++)
+		err = range_map__add(&map, i, i + 1, -i);
+
+	err = err ?: range_map__finish(&map);
+	if (!err)
+		err = range_map__find(&map, NR_COVERED - 1)->value != 0 ||
+		      range_map__find(&map, NR_COVERED)->value != -NR_COVERED;
+	range_map__exit(&map);
+	TEST_ASSERT_VAL("many ranges under one", !err);
+	return TEST_OK;
+}
+
 static int test__range_map(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	for (unsigned int seed = 0; seed < NR_ROUNDS; seed++) {
@@ -62,7 +81,7 @@ static int test__range_map(struct test_suite *test __maybe_unused, int subtest _
 			return TEST_FAIL;
 		}
 	}
-	return TEST_OK;
+	return check_many_under_one();
 }
 
 DEFINE_SUITE("Maps of overlapping address ranges", range_map);

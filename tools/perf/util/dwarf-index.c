@@ -111,6 +111,20 @@ static struct dwarf_lines *unit__lines(struct dwarf_index *index, struct unit *u
 	return unit->lines;
 }
 
+/*
+ * A damaged DW_AT_sibling can lead into a DIE's own children. Visiting those
+ * twice at every level would take exponential time.
+ */
+static bool is_first_visit(Dwarf_Die *die, Dwarf_Off *last)
+{
+	Dwarf_Off offset = dwarf_dieoffset(die);
+
+	if (offset <= *last)
+		return false;
+	*last = offset;
+	return true;
+}
+
 static int add_inlined(struct dwarf_index *index, struct unit *unit, struct function *function,
 		       Dwarf_Die *die, struct dwarf_scope **caller)
 {
@@ -133,7 +147,8 @@ static int add_inlined(struct dwarf_index *index, struct unit *unit, struct func
 }
 
 static int collect_inlined(struct dwarf_index *index, struct unit *unit, struct function *function,
-			   Dwarf_Die *parent, struct dwarf_scope *caller, int depth)
+			   Dwarf_Die *parent, struct dwarf_scope *caller, int depth,
+			   Dwarf_Off *last)
 {
 	Dwarf_Die die;
 	int err = 0;
@@ -144,16 +159,19 @@ static int collect_inlined(struct dwarf_index *index, struct unit *unit, struct 
 	do {
 		struct dwarf_scope *scope = caller;
 
+		if (!is_first_visit(&die, last))
+			break;
+
 		switch (dwarf_tag(&die)) {
 		case DW_TAG_inlined_subroutine:
 			err = add_inlined(index, unit, function, &die, &scope) ?:
-			      collect_inlined(index, unit, function, &die, scope, depth + 1);
+			      collect_inlined(index, unit, function, &die, scope, depth + 1, last);
 			break;
 		case DW_TAG_lexical_block:
 		case DW_TAG_try_block:
 		case DW_TAG_catch_block:
 		case DW_TAG_with_stmt:
-			err = collect_inlined(index, unit, function, &die, scope, depth + 1);
+			err = collect_inlined(index, unit, function, &die, scope, depth + 1, last);
 			break;
 		default:
 			break;
@@ -173,11 +191,14 @@ static void function__exit(struct function *function)
 
 static int function__index(struct dwarf_index *index, struct unit *unit, struct function *function)
 {
+	struct dwarf_scope *scope = &function->scope;
+	Dwarf_Off last = 0;
+
 	if (function->indexed)
 		return 0;
 
 	if (!unit__lines(index, unit) ||
-	    collect_inlined(index, unit, function, &function->scope.die, &function->scope, 0) ||
+	    collect_inlined(index, unit, function, &scope->die, scope, 0, &last) ||
 	    range_map__finish(&function->inlined_map)) {
 		function__exit(function);
 		return -ENOMEM;
@@ -204,7 +225,7 @@ static int add_function(struct dwarf_index *index, struct function_table *table,
 }
 
 static int collect_functions(struct dwarf_index *index, struct function_table *table,
-			     Dwarf_Die *parent, bool everywhere, int depth)
+			     Dwarf_Die *parent, bool everywhere, int depth, Dwarf_Off *last)
 {
 	Dwarf_Die die;
 	int err = 0;
@@ -215,10 +236,12 @@ static int collect_functions(struct dwarf_index *index, struct function_table *t
 	do {
 		int tag = dwarf_tag(&die);
 
+		if (!is_first_visit(&die, last))
+			break;
 		if (tag == DW_TAG_subprogram)
 			err = add_function(index, table, &die);
 		if (!err && (everywhere || tag == DW_TAG_namespace || tag == DW_TAG_module))
-			err = collect_functions(index, table, &die, everywhere, depth + 1);
+			err = collect_functions(index, table, &die, everywhere, depth + 1, last);
 	} while (!err && !dwarf_siblingof(&die, &die));
 	return err;
 }
@@ -237,9 +260,10 @@ static int unit__find_function(struct dwarf_index *index, struct unit *unit, boo
 {
 	struct function_table *table = everywhere ? &unit->all : &unit->outer;
 	const struct range_map_entry *range;
+	Dwarf_Off last = 0;
 
 	if (!table->indexed) {
-		if (collect_functions(index, table, &unit->root, everywhere, 0) ||
+		if (collect_functions(index, table, &unit->root, everywhere, 0, &last) ||
 		    range_map__finish(&table->map)) {
 			function_table__exit(table);
 			return -ENOMEM;

@@ -11,6 +11,7 @@
 
 #include <dwarf.h>
 #include <errno.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -153,7 +154,7 @@ static const char *read_string(struct reader *r)
 
 static const char *section_string(const struct dwarf_section *section, u64 offset)
 {
-	if (offset >= section->size || !memchr(section->data + offset, 0, section->size - offset))
+	if (offset >= section->size || section->data[section->size - 1])
 		return NULL;
 	return (const char *)section->data + offset;
 }
@@ -232,24 +233,27 @@ static int read_paths_v5(struct reader *r, const struct line_header *header,
 			 struct path_table *table)
 {
 	unsigned int nr_columns = read_uint(r, 1);
-	const struct reader columns = *r;
+	struct {
+		u64 content, form;
+	} columns[UINT8_MAX];
 
-	for (unsigned int i = 0; i < 2 * nr_columns; i++)
-		read_uleb(r);
+	for (unsigned int i = 0; i < nr_columns; i++) {
+		columns[i].content = read_uleb(r);
+		columns[i].form = read_uleb(r);
+	}
 
 	for (u64 left = read_uleb(r); left && nr_columns && !r->damaged; left--) {
-		struct reader column = columns;
 		const char *name = NULL;
 		u64 dir = 0;
 
 		for (unsigned int i = 0; i < nr_columns; i++) {
-			u64 content = read_uleb(&column), number = 0;
 			const char *string = NULL;
+			u64 number = 0;
 
-			read_form(r, header, read_uleb(&column), &string, &number);
-			if (content == CONTENT_PATH)
+			read_form(r, header, columns[i].form, &string, &number);
+			if (columns[i].content == CONTENT_PATH)
 				name = string;
-			else if (content == CONTENT_DIRECTORY)
+			else if (columns[i].content == CONTENT_DIRECTORY)
 				dir = number;
 		}
 		if (path_table__add(table, name, dir))

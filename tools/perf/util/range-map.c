@@ -34,16 +34,41 @@ static int entry_cmp(const void *va, const void *vb)
 	return (a->value > b->value) - (a->value < b->value);
 }
 
+static void heap_push(struct range_map_entry *heap, size_t *nr, struct range_map_entry entry)
+{
+	size_t i;
+
+	for (i = (*nr)++; i && heap[(i - 1) / 2].value < entry.value; i = (i - 1) / 2)
+		heap[i] = heap[(i - 1) / 2];
+	heap[i] = entry;
+}
+
+static void heap_pop(struct range_map_entry *heap, size_t *nr)
+{
+	struct range_map_entry last = heap[--*nr];
+	size_t i = 0, child;
+
+	while ((child = 2 * i + 1) < *nr) {
+		if (child + 1 < *nr && heap[child + 1].value > heap[child].value)
+			child++;
+		if (heap[child].value <= last.value)
+			break;
+		heap[i] = heap[child];
+		i = child;
+	}
+	heap[i] = last;
+}
+
 /*
- * Sweep upwards to make the ranges disjoint. Those that have begun are stacked
+ * Sweep upwards to make the ranges disjoint. Those that have begun are in a heap
  * by value, so the top one owns the addresses until it ends or another begins.
  */
 int range_map__finish(struct range_map *map)
 {
-	/* The stack never outgrows the entries consumed, so it takes their place. */
-	struct range_map_entry *stack = map->entries;
+	/* The heap never outgrows the entries consumed, so it takes their place. */
+	struct range_map_entry *heap = map->entries;
 	struct range_map flat = {};
-	size_t next = 0, depth = 0;
+	size_t next = 0, nr_open = 0;
 	u64 addr = 0;
 	int err = 0;
 
@@ -51,23 +76,18 @@ int range_map__finish(struct range_map *map)
 		return 0;
 
 	qsort(map->entries, map->nr, sizeof(*map->entries), entry_cmp);
-	while (!err && (depth || next < map->nr)) {
+	while (!err && (nr_open || next < map->nr)) {
 		u64 limit = next < map->nr ? map->entries[next].start : ~0ULL;
 
-		if (depth && stack[depth - 1].end <= addr) {
-			depth--;
-		} else if (depth && addr < limit) {
-			limit = min(limit, stack[depth - 1].end);
-			err = range_map__add(&flat, addr, limit, stack[depth - 1].value);
+		if (nr_open && heap->end <= addr) {
+			heap_pop(heap, &nr_open);
+		} else if (nr_open && addr < limit) {
+			limit = min(limit, heap->end);
+			err = range_map__add(&flat, addr, limit, heap->value);
 			addr = limit;
 		} else {
-			struct range_map_entry entry = map->entries[next++];
-			size_t i;
-
-			for (i = depth++; i && stack[i - 1].value > entry.value; i--)
-				stack[i] = stack[i - 1];
-			stack[i] = entry;
-			addr = entry.start;
+			addr = limit;
+			heap_push(heap, &nr_open, map->entries[next++]);
 		}
 	}
 

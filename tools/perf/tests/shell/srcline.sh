@@ -146,4 +146,43 @@ clang -O2 -g -c other.c
 gcc main.o other.o -o mixed
 check ".debug_aranges for some units" mixed
 
+# Each namespace and block names its own first child as its sibling.
+cat > damaged.s << 'END'
+	.macro	nest abbrev
+	.rept	100
+	.byte	\abbrev
+	.long	. + 4 - .Lunit
+	.endr
+	.endm
+
+	.file	1 "damaged.c"
+	.type	f, %function
+f:	.loc	1 7
+	nop
+.Lend:	.size	f, . - f
+
+	.section .debug_abbrev
+	.byte	1, 0x11, 1, 0x11, 1, 0x12, 6, 0x10, 0x17, 0, 0
+	.byte	2, 0x2e, 1, 0x11, 1, 0x12, 6, 0, 0
+	.byte	3, 0x39, 1, 1, 0x13, 0, 0
+	.byte	4, 0x0b, 1, 1, 0x13, 0, 0, 0
+
+	.section .debug_info
+.Lunit:	.long	.Lpast - . - 4
+	.short	4
+	.long	0
+	.byte	.Lsize - .Laddr, 1
+.Laddr:	.dc.a	f
+.Lsize:	.long	.Lend - f, 0
+	nest	3
+	.byte	2
+	.dc.a	f
+	.long	.Lend - f
+	nest	4
+	.skip	202
+.Lpast:
+END
+gcc -nostdlib -static -Wl,-e,0 damaged.s -o damaged
+check "siblings that are children" damaged --only damaged.c:7
+
 exit $err

@@ -104,10 +104,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary")
     parser.add_argument("--reference", help="the file for llvm-symbolizer")
+    parser.add_argument("--only", help="the position of all code, instead")
     args = parser.parse_args()
 
     addrs = instructions(args.binary)
     ours = list(perf_stacks(args.binary, addrs))
+    if args.only:
+        positions = {pos for stack in ours for _, pos in stack}
+        print(*positions)
+        return positions != {args.only}
+
     theirs = list(llvm_stacks(args.reference or args.binary, addrs))
     if not len(addrs) == len(ours) == len(theirs):
         sys.exit(f"{len(addrs)} instructions, but perf shows {len(ours)} "
