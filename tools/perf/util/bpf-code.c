@@ -37,7 +37,7 @@ int bpf_prog__code(const struct dso_bpf_prog *prog, struct bpf_code *code)
 		return SYMBOL_ANNOTATE_ERRNO__BPF_NO_CODE;
 
 	if (info->nr_jited_func_lens != info->nr_jited_ksyms ||
-	    prog->sub_id >= info->nr_jited_ksyms)
+	    info->nr_jited_ksyms > BPF_PROG_MAX_FUNCS || prog->sub_id >= info->nr_jited_ksyms)
 		return SYMBOL_ANNOTATE_ERRNO__BPF_DAMAGED;
 
 	/* The functions lie end to end here, though not in the kernel. */

@@ -8,6 +8,9 @@
 struct dso_bpf_prog;
 struct perf_env;
 
+/* The kernel allows 256. Info with more than this is damaged. */
+#define BPF_PROG_MAX_FUNCS 4096
+
 /**
  * struct bpf_code - The machine code of one BPF function.
  * @bytes: The code. It lives as long as the DSO and its perf_env.

@@ -18,6 +18,7 @@
 #include <linux/zalloc.h>
 #include <perf/event.h>
 
+#include "bpf-code.h"
 #include "bpf-event.h"
 #include "bpf-utils.h"
 #include "dso.h"
@@ -29,7 +30,7 @@
 #include "symbol.h"
 
 struct bpf_func {
-	struct rb_node node;
+	struct rb_node node, live_node;
 	/* The one that was added before. */
 	struct bpf_func *older;
 	struct map *map;
@@ -54,6 +55,8 @@ struct bpf_funcs {
 	struct machine *machine;
 	/* By start, and then by time. Lives at one start do not overlap. */
 	struct rb_root tree;
+	/* Those that are still loaded, by start. They do not overlap. */
+	struct rb_root live;
 	struct bpf_func *newest;
 	/* No function is longer, which bounds the search for one around an address. */
 	u64 max_size;
@@ -67,6 +70,11 @@ struct bpf_funcs {
 static struct bpf_func *to_func(struct rb_node *node)
 {
 	return node ? rb_entry(node, struct bpf_func, node) : NULL;
+}
+
+static struct bpf_func *to_live_func(struct rb_node *node)
+{
+	return node ? rb_entry(node, struct bpf_func, live_node) : NULL;
 }
 
 static struct dso_bpf_prog *bpf_func__prog(const struct bpf_func *func)
@@ -122,6 +130,22 @@ static u64 lowest_start(const struct bpf_funcs *funcs, u64 addr)
 	return addr - min(addr, funcs->max_size);
 }
 
+/* The last loaded function that starts at or below @addr, or else the first one. */
+static struct bpf_func *live_from(struct bpf_funcs *funcs, u64 addr)
+{
+	struct rb_node *node = funcs->live.rb_node, *found = NULL;
+
+	while (node) {
+		if (to_live_func(node)->start <= addr) {
+			found = node;
+			node = node->rb_right;
+		} else {
+			node = node->rb_left;
+		}
+	}
+	return to_live_func(found ?: rb_first(&funcs->live));
+}
+
 static void retire(struct bpf_funcs *funcs, struct bpf_func *func)
 {
 	struct maps *kmaps = machine__kernel_maps(funcs->machine);
@@ -130,6 +154,7 @@ static void retire(struct bpf_funcs *funcs, struct bpf_func *func)
 	if (map && RC_CHK_EQUAL(map, func->map))
 		maps__remove(kmaps, map);
 	map__put(map);
+	rb_erase(&func->live_node, &funcs->live);
 	bpf_func__prog(func)->unloaded = ++funcs->clock;
 }
 
@@ -142,10 +167,10 @@ static void retire(struct bpf_funcs *funcs, struct bpf_func *func)
  */
 static u64 make_room(struct bpf_funcs *funcs, u64 start, u64 end, bool is_image)
 {
-	struct bpf_func *func;
+	struct bpf_func *func, *next;
 
-	for (func = next_in(funcs, lowest_start(funcs, start), end - 1, funcs->clock); func;
-	     func = next_in(funcs, func->start + 1, end - 1, funcs->clock)) {
+	for (func = live_from(funcs, start); func && func->start < end; func = next) {
+		next = to_live_func(rb_next(&func->live_node));
 		if (map__end(func->map) <= start)
 			continue;
 
@@ -190,16 +215,20 @@ static int cut_kernel_map(struct machine *machine, u64 start, u64 end)
 	return err;
 }
 
+static bool starts_lower(struct rb_node *a, const struct rb_node *b)
+{
+	return to_func(a)->start < rb_entry(b, struct bpf_func, node)->start;
+}
+
+static bool live_starts_lower(struct rb_node *a, const struct rb_node *b)
+{
+	return to_live_func(a)->start < rb_entry(b, struct bpf_func, live_node)->start;
+}
+
 static void link_func(struct bpf_funcs *funcs, struct bpf_func *func)
 {
-	struct rb_node **link = &funcs->tree.rb_node, *parent = NULL;
-
-	while (*link) {
-		parent = *link;
-		link = func->start < to_func(parent)->start ? &parent->rb_left : &parent->rb_right;
-	}
-	rb_link_node(&func->node, parent, link);
-	rb_insert_color(&func->node, &funcs->tree);
+	rb_add(&func->node, &funcs->tree, starts_lower);
+	rb_add(&func->live_node, &funcs->live, live_starts_lower);
 
 	func->older = funcs->newest;
 	funcs->newest = func;
@@ -350,7 +379,7 @@ static bool bind_load(struct bpf_funcs *funcs, const struct bpf_load *load)
 
 	info = &node->info_linear->info;
 	addrs = (const u64 *)(uintptr_t)info->jited_ksyms;
-	for (u32 i = 0; addrs && i < info->nr_jited_ksyms; i++) {
+	for (u32 i = 0; addrs && i < min_t(u32, info->nr_jited_ksyms, BPF_PROG_MAX_FUNCS); i++) {
 		func = find_at(funcs, get_unaligned(&addrs[i]), load->tick);
 		if (func && bpf_func__prog(func)->loaded < load->tick) {
 			bpf_func__prog(func)->id = load->id;

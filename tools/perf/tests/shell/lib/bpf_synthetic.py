@@ -266,6 +266,22 @@ class Synthetic(PerfTest):
                 self.write_program(info=lambda x: patched(x, offset, value))
                 self.assert_fails("is damaged")
 
+    def test_too_many_functions(self):
+        funcs = [(BASE + 8 * i, X86_SUB) for i in range(4097)]
+        self.write("x86_64",
+                   feature(HEADER_BPF_PROG_INFO, info_section(7, funcs)),
+                   ksymbol(BASE, len(X86_SUB), NAME), load(7), sample(BASE))
+        self.assert_fails("is damaged")
+
+    def test_many_functions_after_a_huge_one(self):
+        # Quadratic time would be minutes.
+        small = [ksymbol(BASE + 64 * i, 32, f"bpf_prog_{i:016x}_f")
+                 for i in range(30000)]
+        self.write("x86_64", ksymbol(BASE - (1 << 32), 1 << 31, NAME), *small,
+                   sample(BASE + 64 * 0x1234))
+        output = self.perf("script", "-i", "data", "-F", "ip,sym").stdout
+        self.assertIn("bpf_prog_0000000000001234_f", output)
+
     def test_damaged_source(self):
         cases = [dict(info=lambda x: patched(x, LINES[2], 1)),
                  dict(info=lambda x: patched(x, LINE_ADDRS[1], 1)),
