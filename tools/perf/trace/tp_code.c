@@ -70,7 +70,7 @@ static enum tp_code guess_code(const struct tep_format_field *field)
 	const char *type = field->type;
 	bool named = is_one_of(field->name, code_names, ARRAY_SIZE(code_names));
 
-	if (field->size != tep_get_long_size(field->event->tep) ||
+	if (field->size != tp_long_size(field->event->tep) ||
 	    !strcmp(field->event->system, "syscalls") || strstr(type, "__user") ||
 	    strstr(type, "((user))"))
 		return TP_CODE_NONE;

@@ -220,7 +220,7 @@ static bool compile_table(struct tp_expr *expr, const struct tep_print_arg *oper
 			  const struct tep_print_flag_sym *table, struct tep_event *event,
 			  int depth)
 {
-	int long_size = tep_get_long_size(event->tep), nr = 0;
+	int long_size = tp_long_size(event->tep), nr = 0;
 	const struct tep_print_flag_sym *entry;
 
 	for (entry = table; entry; entry = entry->next)
@@ -272,7 +272,7 @@ static bool compile_text(struct tp_expr *expr, const struct tep_print_arg *arg,
 static bool compile_number(struct tp_expr *expr, const struct tep_print_arg *arg,
 			   struct tep_event *event, int depth)
 {
-	int long_size = tep_get_long_size(event->tep);
+	int long_size = tp_long_size(event->tep);
 
 	if (arg->type == TEP_PRINT_ATOM)
 		return parse_constant(arg->atom.atom, long_size, &expr->value, &expr->type);

@@ -78,6 +78,10 @@ int tp_format__init(struct tp_format *format, const struct tep_event *event)
 		nr_args++;
 
 	format->nr = 0;
+	format->conversions = NULL;
+	if (nr_args > TP_FORMAT_MAX_ARGS || event->format.nr_fields > TP_FORMAT_MAX_ARGS)
+		return 0;
+
 	format->conversions = calloc(nr_args + 1, sizeof(*format->conversions));
 	if (!format->conversions)
 		return -ENOMEM;
@@ -91,7 +95,7 @@ int tp_format__init(struct tp_format *format, const struct tep_event *event)
 		}
 		conv->literal = literal;
 		conv->literal_len = pos - literal;
-		pos = tp_conversion__parse(conv, pos + 1, &args, tep_get_long_size(event->tep));
+		pos = tp_conversion__parse(conv, pos + 1, &args, tp_long_size(event->tep));
 		if (!conv->arg)
 			break;
 		literal = pos;

@@ -5,6 +5,15 @@
 #include <stdbool.h>
 #include <event-parse.h>
 
+/* The most fields, and arguments, that are paired. The kernel's probes allow 128. */
+#define TP_FORMAT_MAX_ARGS	256
+
+/* The size of the kernel's long. A damaged recording can claim any. */
+static inline int tp_long_size(struct tep_handle *tep)
+{
+	return tep_get_long_size(tep) == 4 ? 4 : 8;
+}
+
 /**
  * struct tp_conversion - One conversion in an event's "print fmt"
  * @literal: the text between the previous conversion and this one
@@ -29,7 +38,10 @@ struct tp_conversion {
 	const struct tep_print_arg	*arg;
 };
 
-/* Ends early at the first argument that libtraceevent could not parse. */
+/*
+ * Ends early at the first argument that libtraceevent could not parse. Is empty
+ * if the event has too many fields or arguments.
+ */
 struct tp_format {
 	struct tp_conversion	*conversions;
 	int			nr;

@@ -48,6 +48,7 @@ static int nr_uses(const struct tp_format *format, const struct tep_format_field
 static void tp_item__plan_number(struct tp_item *item, const struct tp_format *format)
 {
 	struct tep_format_field *field = item->field;
+	bool printed_again = nr_uses(format, field) > 1;
 	const struct tp_conversion *conv;
 
 	tp_format__for_each(format, conv) {
@@ -61,8 +62,7 @@ static void tp_item__plan_number(struct tp_item *item, const struct tp_format *f
 			continue;
 
 		/* Half of a value whose other half is printed too. */
-		if (min(tp_expr__narrowest(expr), conv->size) < field->size &&
-		    nr_uses(format, field) > 1) {
+		if (min(tp_expr__narrowest(expr), conv->size) < field->size && printed_again) {
 			tp_expr__delete(expr);
 			continue;
 		}
@@ -408,7 +408,7 @@ static bool tp_item__plan_bytes(struct tp_item *item, const struct tp_conversion
 static void tp_item__default_bytes(struct tp_item *item)
 {
 	struct tep_format_field *field = item->field;
-	struct tp_type type = tp_type__parse(field->type, tep_get_long_size(field->event->tep));
+	struct tp_type type = tp_type__parse(field->type, tp_long_size(field->event->tep));
 
 	if (!(field->flags & TEP_FIELD_IS_DYNAMIC) && field->arraylen &&
 	    tp_size_is_integer(field->size / field->arraylen))
@@ -515,7 +515,8 @@ struct tp_plan *tp_plan__new(struct tep_event *event, bool raw)
 			goto out_delete;
 	}
 
-	if (!strcmp(event->system, "syscalls") && strstarts(event->name, "sys_enter_"))
+	if (!strcmp(event->system, "syscalls") && strstarts(event->name, "sys_enter_") &&
+	    plan->nr_items <= TP_FORMAT_MAX_ARGS)
 		tp_plan__pair_captures(plan);
 	return plan;
 

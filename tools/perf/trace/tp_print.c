@@ -258,7 +258,7 @@ static u8 bitmap_byte(const struct tp_item *item, struct tp_bytes bytes, u32 ind
 	struct tep_handle *tep = item->field->event->tep;
 
 	if (tep_is_file_bigendian(tep))
-		index ^= tep_get_long_size(tep) - 1;
+		index ^= tp_long_size(tep) - 1;
 	return index < bytes.len ? bytes.data[index] : 0;
 }
 

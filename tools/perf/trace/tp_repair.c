@@ -16,11 +16,9 @@
 #include <bpf/btf.h>
 #endif
 #include "trace/btf_arg.h"
+#include "trace/tp_format.h"
 #include "util/strbuf.h"
 #include "util/trace-event-text.h"
-
-/* Each argument is parsed together with all the fields. Real formats have up to 60. */
-#define MAX_REPAIRED_ARGS	256
 
 #define PRINT_FMT	"\nprint fmt: "
 
@@ -212,7 +210,8 @@ struct tep_event *tp_repair(const struct tep_event *event, const struct btf *(*g
 	const char *first, *pos, *end;
 	int nr = 0;
 
-	if (!format)
+	/* Each argument is parsed together with all the fields. */
+	if (!format || event->format.nr_fields > TP_FORMAT_MAX_ARGS)
 		return NULL;
 	format += strlen(PRINT_FMT);
 	repair.fields_len = format - repair.text;
@@ -222,7 +221,7 @@ struct tep_event *tp_repair(const struct tep_event *event, const struct btf *(*g
 		size_t start = args.len;
 
 		end = end_of_arg(pos + 1);
-		if (++nr > MAX_REPAIRED_ARGS || strbuf_addch(&args, ','))
+		if (++nr > TP_FORMAT_MAX_ARGS || strbuf_addch(&args, ','))
 			goto out;
 		if (resolve_enumerators(&repair, skip_address_of(pos + 1, end), end, &args) &&
 		    (!failed || parses_as_one_arg(&repair, args.buf + start)))

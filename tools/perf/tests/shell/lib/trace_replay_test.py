@@ -367,6 +367,20 @@ class Replay(unittest.TestCase):
                 for _ in range(chance.randrange(1, 90))))
         self.assertEqual(len(self.run_perf()), 2000)
 
+    def test_damaged_size_of_long(self):
+        for size in (0, 3, 200):
+            self.recording = Recording("<", size)
+            self.event(["u64 a:8"], '"%lx", (long)REC->a', (0xabc << 32,))
+            self.expect("a: 0xabc00000000")
+
+    def test_most_fields_and_arguments(self):
+        for nr_fields, nr_args, text in ((256, 256, "0xff"), (257, 1, "255"),
+                                         (1, 257, "255")):
+            self.boot("<", 8)
+            self.event([f"int f{i}:4" for i in range(nr_fields)],
+                       f'"{"%x " * nr_args}"' + ", REC->f0" * nr_args, (255,))
+            self.expect("f0: " + text)
+
     def test_max_events(self):
         self.event(["int a:4"], '"%d", REC->a', (1,), (2,), (3,))
         self.expect("a: 1", "a: 2", options=["--max-events=2"])
