@@ -190,15 +190,15 @@ static bool try_as_plausible(struct search *search, const struct slot *slot)
 static bool scan(struct search *search)
 {
 	const struct unwind_request *req = search->req;
-	u64 end = req->sp + req->sample->user_stack.size;
+	u64 size = req->sample->user_stack.size;
 	struct slot slot, plausible = { .addr = 0 };
 	int tries = MAX_SLOTS_TRIED;
 	bool complete = false;
 
-	for (u64 addr = req->sp; addr < end && tries && !search->err; addr += req->word_size) {
+	for (u64 offset = 0; offset < size && tries && !search->err; offset += req->word_size) {
 		struct x86_callees callers;
 
-		if (!read_slot(&slot, req, addr))
+		if (!read_slot(&slot, req, req->sp + offset))
 			continue;
 
 		tries--;

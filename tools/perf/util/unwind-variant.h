@@ -33,7 +33,9 @@ static inline bool unwind_variant__init(struct unwind_variant *variant,
 
 	variant->sample = *req->sample;
 	variant->sample.user_regs = &variant->regs;
-	variant->sample.user_stack.data += skipped;
+	/* An empty dump has no data. */
+	if (skipped)
+		variant->sample.user_stack.data += skipped;
 	variant->sample.user_stack.size -= skipped;
 
 	variant->req = *req;
