@@ -9,6 +9,7 @@
 #include <linux/kernel.h>
 #include <perf/core.h>
 
+#include "util/build-id.h"
 #include "util/debug.h"
 #include "util/event.h"
 #include "util/header.h"

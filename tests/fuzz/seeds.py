@@ -21,7 +21,7 @@ import trace_replay_test as replay  # noqa: E402
 
 LOAD_ADDRESS = 0x400000
 RECORD_SAMPLE, PIPE_HEADER_SIZE = 9, 16
-MAX_FORMAT_SIZE, NR_FORMATS = 3000, 400
+MAX_SEED_SIZE, MAX_FORMAT_SIZE, NR_FORMATS = 8192, 3000, 400
 chance = random.Random(1)
 
 
@@ -172,4 +172,5 @@ TARGETS = {"tracepoint": tracepoint, "bpf": bpf_records, "unwind": unwind,
 if __name__ == "__main__":
     Path("seeds").mkdir(exist_ok=True)
     for index, seed in enumerate(TARGETS[sys.argv[1]]()):
-        Path(f"seeds/{index}").write_bytes(seed)
+        if len(seed) <= MAX_SEED_SIZE:
+            Path(f"seeds/{index}").write_bytes(seed)
