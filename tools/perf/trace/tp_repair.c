@@ -2,11 +2,13 @@
 /*
  * libtraceevent gives up on all arguments after one that it cannot parse, and
  * takes an enumerator that the kernel left in a format for zero. So put in the
- * enumerators' values, and a 0 for each argument that is still no good.
+ * values of enumerators and of sizeof, and a 0 for each argument that is still
+ * no good.
  */
 #include "trace/tp_repair.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <event-parse.h>
@@ -16,9 +18,12 @@
 #include <bpf/btf.h>
 #endif
 #include "trace/btf_arg.h"
+#include "trace/tp_expr.h"
 #include "trace/tp_format.h"
 #include "util/strbuf.h"
 #include "util/trace-event-text.h"
+
+#define MAX_SIZEOF_OPERAND	127
 
 #define PRINT_FMT	"\nprint fmt: "
 
@@ -124,9 +129,30 @@ static bool has_field_of_enum(const struct tep_event *event, const char *name)
 	return false;
 }
 
+/* @pos is after "sizeof". Returns the end of "(type)" or "(REC->field)", or NULL if unknown. */
+static const char *resolve_sizeof(const struct repair *repair, const char *pos, u64 *size)
+{
+	const struct tep_format_field *field;
+	const char *close = strchr(pos, ')');
+	char operand[MAX_SIZEOF_OPERAND + 1];
+
+	pos = skip_spaces(pos);
+	if (*pos++ != '(' || !close || close - pos > MAX_SIZEOF_OPERAND)
+		return NULL;
+	snprintf(operand, sizeof(operand), "%.*s", (int)(close - pos), pos);
+
+	*size = strpbrk(operand, "*[(-.") ? 0 :
+		tp_type__parse(operand, tp_long_size(repair->event->tep)).size;
+	for (field = repair->event->format.fields; field; field = field->next) {
+		if (strstarts(operand, "REC->") && !strcmp(operand + strlen("REC->"), field->name))
+			*size = field->size;
+	}
+	return *size ? close + 1 : NULL;
+}
+
 /* Appends the argument to @out. Returns false if libtraceevent would miscalculate it. */
-static bool resolve_enumerators(struct repair *repair, const char *pos, const char *end,
-				struct strbuf *out)
+static bool resolve_constants(struct repair *repair, const char *pos, const char *end,
+			      struct strbuf *out)
 {
 	bool symbolic = strstarts(skip_spaces(pos), "__print_symbolic");
 	char previous = ',';
@@ -136,6 +162,15 @@ static bool resolve_enumerators(struct repair *repair, const char *pos, const ch
 		u64 value = 0;
 
 		next = next_token(pos);
+		/* libtraceevent knows few types, and before 1.7.2 frees their names twice. */
+		if (next - pos == strlen("sizeof") && strstarts(pos, "sizeof")) {
+			next = resolve_sizeof(repair, next, &value);
+			if (!next || next > end || strbuf_addf(out, "%" PRIu64, value))
+				return false;
+			previous = ')';
+			continue;
+		}
+
 		if (is_enumerator(pos, next)) {
 			enum_name = find_enumerator(repair, pos, next - pos, &value);
 			/* Alone in a table's entry, it spoils only that entry. */
@@ -223,7 +258,7 @@ struct tep_event *tp_repair(const struct tep_event *event, const struct btf *(*g
 		end = end_of_arg(pos + 1);
 		if (++nr > TP_FORMAT_MAX_ARGS || strbuf_addch(&args, ','))
 			goto out;
-		if (resolve_enumerators(&repair, skip_address_of(pos + 1, end), end, &args) &&
+		if (resolve_constants(&repair, skip_address_of(pos + 1, end), end, &args) &&
 		    (!failed || parses_as_one_arg(&repair, args.buf + start)))
 			continue;
 		if (strbuf_setlen(&args, start) || strbuf_addstr(&args, ", 0"))

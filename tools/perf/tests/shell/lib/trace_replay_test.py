@@ -165,6 +165,15 @@ class Replay(unittest.TestCase):
             self.expect("mac: 02:00:00:00:00:fe, ip: 127.0.0.1, a: {0x1,0x2}, "
                         "dma: 0xfee00000, port: 80, v4: 1.2.3.4")
 
+    def test_sizeof(self):
+        self.event(["u8 a[9]:9", "u8 b[9]:9", "u8 c[3]:3", "u8 d[3]:3"],
+                   '"%d %s %s %s %s", sizeof(struct unknown), '
+                   '__print_hex(REC->a, sizeof(u16)), '
+                   '__print_hex(REC->b, sizeof(unsigned int)), '
+                   '__print_hex(REC->c, sizeof(REC->c) - 2), '
+                   '__print_hex(REC->d, sizeof(unknown_t))', [b"ABCDE"] * 4)
+        self.expect("a: 41 42, b: 41 42 43 44, c: 41, d: {0x41,0x42,0x43}")
+
     def test_unknown_enumerator_names_nothing(self):
         self.event(["u32 bits:4"], '"%s", __print_flags(REC->bits, "|", '
                    '{ (1 << NOT_IN_BTF), "WRONG" })', (1,))
