@@ -173,10 +173,11 @@ bool perf_event__is_bpf_fragment(const union perf_event *event)
 {
 	struct bpf_fragment head;
 
-	if (event->header.size < sizeof(head))
+	/* Feature records before this one need not have kept the alignment. */
+	memcpy(&head.header, event, sizeof(head.header));
+	if (head.header.size < sizeof(head))
 		return false;
 
-	/* Feature records before this one need not have kept the alignment. */
 	memcpy(&head, event, sizeof(head));
 	return head.feat_id == HEADER_BPF_PROG_INFO && !head.nr_programs;
 }
