@@ -79,7 +79,7 @@ int tp_format__init(struct tp_format *format, const struct tep_event *event)
 
 	format->nr = 0;
 	format->conversions = NULL;
-	if (nr_args > TP_FORMAT_MAX_ARGS || event->format.nr_fields > TP_FORMAT_MAX_ARGS)
+	if (nr_args > TP_FORMAT_MAX_ARGS || tp_count_fields(event) > TP_FORMAT_MAX_ARGS)
 		return 0;
 
 	format->conversions = calloc(nr_args + 1, sizeof(*format->conversions));

@@ -14,6 +14,16 @@ static inline int tp_long_size(struct tep_handle *tep)
 	return tep_get_long_size(tep) == 4 ? 4 : 8;
 }
 
+/* libtraceevent keeps the fields before a damaged one, but leaves its own count at 0. */
+static inline int tp_count_fields(const struct tep_event *event)
+{
+	int nr = 0;
+
+	for (const struct tep_format_field *pos = event->format.fields; pos; pos = pos->next)
+		nr++;
+	return nr;
+}
+
 /**
  * struct tp_conversion - One conversion in an event's "print fmt"
  * @literal: the text between the previous conversion and this one

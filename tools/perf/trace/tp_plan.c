@@ -503,7 +503,7 @@ struct tp_plan *tp_plan__new(struct tep_event *event, bool raw)
 {
 	struct tp_plan *plan;
 
-	plan = zalloc(sizeof(*plan) + event->format.nr_fields * sizeof(*plan->items));
+	plan = zalloc(sizeof(*plan) + tp_count_fields(event) * sizeof(*plan->items));
 	if (!plan || tp_format__init(&plan->format, event))
 		goto out_delete;
 

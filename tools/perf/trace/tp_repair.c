@@ -213,7 +213,7 @@ static struct tep_event *parse_with(const struct repair *repair, const char *for
 	}
 
 	if (event && !(event->flags & TEP_EVENT_FL_FAILED) &&
-	    event->format.nr_fields == repair->event->format.nr_fields)
+	    tp_count_fields(event) == tp_count_fields(repair->event))
 		return event;
 	tep_free(tep);
 	return NULL;
@@ -246,7 +246,7 @@ struct tep_event *tp_repair(const struct tep_event *event, const struct btf *(*g
 	int nr = 0;
 
 	/* Each argument is parsed together with all the fields. */
-	if (!format || event->format.nr_fields > TP_FORMAT_MAX_ARGS)
+	if (!format || tp_count_fields(event) > TP_FORMAT_MAX_ARGS)
 		return NULL;
 	format += strlen(PRINT_FMT);
 	repair.fields_len = format - repair.text;

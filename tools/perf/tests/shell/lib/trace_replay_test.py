@@ -376,6 +376,12 @@ class Replay(unittest.TestCase):
                 for _ in range(chance.randrange(1, 90))))
         self.assertEqual(len(self.run_perf()), 2000)
 
+    def test_damaged_field(self):
+        self.event(["u64 a:8", "u64 b:8", "u64 c:8"], '"%x", REC->a',
+                   (10, 11, 12))
+        self.fmt.text = self.fmt.text.replace("c;\toffset", "c;\tofsfet")
+        self.expect("a: 10, b: 11")
+
     def test_damaged_size_of_long(self):
         for size in (0, 3, 200):
             self.recording = Recording("<", size)
