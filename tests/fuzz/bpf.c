@@ -18,6 +18,7 @@
 #include "util/event.h"
 #include "util/evlist.h"
 #include "util/header.h"
+#include "util/hist.h"
 #include "util/map.h"
 #include "util/map_symbol.h"
 #include "util/session.h"
@@ -44,7 +45,7 @@ void fuzz__init(void)
 	symbol_conf.try_vmlinux_path = false;
 	annotation_options__init();
 	annotate_opts.hide_src_code = false;
-	fuzz__assert(!symbol__annotation_init() && !symbol__init(NULL));
+	fuzz__assert(!hists__init() && !symbol__annotation_init() && !symbol__init(NULL));
 }
 
 static bool is_wanted(const union perf_event *event)
