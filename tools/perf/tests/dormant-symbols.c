@@ -35,7 +35,8 @@ static bool is_same(const struct symbol *eager, const struct symbol *lazy)
 		pr_debug("wanted %#" PRIx64 "-%#" PRIx64 " %s\n", eager->start, eager->end,
 			 eager->name);
 	if (lazy)
-		pr_debug("found %#" PRIx64 "-%#" PRIx64 " %s\n", lazy->start, lazy->end, lazy->name);
+		pr_debug("found %#" PRIx64 "-%#" PRIx64 " %s\n", lazy->start, lazy->end,
+			 lazy->name);
 	return false;
 }
 

@@ -131,7 +131,7 @@ static bool is_unneeded(const char *name)
 	return false;
 }
 
-struct debug_sections *debug_sections__prepare(Elf *elf)
+struct debug_sections *debug_sections__prepare(Elf *elf, bool with_lines)
 {
 	struct debug_sections *list = NULL;
 	Elf_Scn *scn = NULL;
@@ -152,7 +152,7 @@ struct debug_sections *debug_sections__prepare(Elf *elf)
 		if (!name || !strstarts(name, ".debug_"))
 			continue;
 
-		if (is_unneeded(name)) {
+		if (is_unneeded(name) || (!with_lines && !strcmp(name, ".debug_line"))) {
 			shdr.sh_type = SHT_NOBITS;
 			gelf_update_shdr(scn, &shdr);
 		} else {
@@ -164,7 +164,8 @@ struct debug_sections *debug_sections__prepare(Elf *elf)
 
 #else
 
-struct debug_sections *debug_sections__prepare(Elf *elf __maybe_unused)
+struct debug_sections *debug_sections__prepare(Elf *elf __maybe_unused,
+					       bool with_lines __maybe_unused)
 {
 	return NULL;
 }

@@ -24,7 +24,7 @@ struct dormant_symbol {
 
 struct dormant_symbols {
 	struct rb_root_cached *tree;
-	/* In order, and without overlaps. */
+	/* In order. Only aliases overlap, which have the same start and size. */
 	struct dormant_symbol *entries;
 	size_t nr, capacity;
 	u64 end;
@@ -73,8 +73,11 @@ const char *dormant_symbols__name(const struct dormant_symbols *dormant, u32 off
 bool dormant_symbols__add(struct dormant_symbols *dormant, u64 start, u64 size,
 			  u8 binding, u8 type, u32 name)
 {
-	if (!size || size >> SIZE_BITS || start < dormant->end || start + size < start ||
-	    name >= dormant->names.len)
+	const struct dormant_symbol *last = dormant->nr ? &dormant->entries[dormant->nr - 1] : NULL;
+
+	if (!size || size >> SIZE_BITS || start + size < start || name >= dormant->names.len)
+		return false;
+	if (start < dormant->end && (!last || start != last->start || size != last->size))
 		return false;
 
 	if (dormant->nr == dormant->capacity) {
@@ -94,22 +97,38 @@ bool dormant_symbols__add(struct dormant_symbols *dormant, u64 start, u64 size,
 	return true;
 }
 
+/* Wakes the best of @entry and its aliases. */
 static int wake(struct dormant_symbols *dormant, struct dormant_symbol *entry)
 {
-	struct symbol *sym;
+	struct dormant_symbol *end = dormant->entries + dormant->nr;
+	struct rb_root_cached aliases = RB_ROOT_CACHED;
+	u64 start = entry->start;
+	struct rb_node *node;
 
 	if (!entry->size)
 		return 0;
 
-	sym = symbol__new(entry->start, entry->size, entry->binding, entry->type,
-			  dormant_symbols__name(dormant, entry->name));
-	if (!sym)
+	while (entry > dormant->entries && entry[-1].start == start)
+		entry--;
+	for (; entry < end && entry->start == start; entry++) {
+		struct symbol *sym = symbol__new(start, entry->size, entry->binding, entry->type,
+						 dormant_symbols__name(dormant, entry->name));
+
+		entry->size = 0;
+		if (!sym)
+			continue;
+		if (dormant->mangled)
+			symbol__defer_demangle(sym);
+		symbols__insert(&aliases, sym);
+	}
+	if (RB_EMPTY_ROOT(&aliases.rb_root))
 		return -ENOMEM;
 
-	if (dormant->mangled)
-		symbol__defer_demangle(sym);
-	symbols__insert(dormant->tree, sym);
-	entry->size = 0;
+	symbols__fixup_duplicate(&aliases);
+	while ((node = rb_first_cached(&aliases))) {
+		rb_erase_cached(node, &aliases);
+		symbols__insert(dormant->tree, rb_entry(node, struct symbol, rb_node));
+	}
 	return 0;
 }
 
@@ -162,8 +181,10 @@ int dormant_symbols__wake_outside(struct dormant_symbols *dormant, u64 start, u6
 
 		if (entry->start < start || entry->start + entry->size > end)
 			err = wake(dormant, entry) ?: err;
-		else if (entry->size)
-			dormant->entries[kept++] = *entry;
+	}
+	for (size_t i = 0; i < dormant->nr; i++) {
+		if (dormant->entries[i].size)
+			dormant->entries[kept++] = dormant->entries[i];
 	}
 	dormant->nr = kept;
 	return err;

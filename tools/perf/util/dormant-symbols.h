@@ -29,7 +29,8 @@ const char *dormant_symbols__name(const struct dormant_symbols *dormant, u32 off
 
 /*
  * Returns false if the caller has to create the symbol: it has no size or a huge
- * one, does not lie after all the others, or memory is short.
+ * one, neither lies after all the others nor is the last one's alias, or memory
+ * is short.
  */
 bool dormant_symbols__add(struct dormant_symbols *dormant, u64 start, u64 size,
 			  u8 binding, u8 type, u32 name);

@@ -25,7 +25,7 @@ compare()
 	diff -U 12 general chains | head -n 40
 }
 
-seed=${SEED:-1}
+seed=1
 for flags in "gcc -O0 -fomit-frame-pointer" "gcc -O2 -fno-omit-frame-pointer" \
 	     "clang -O2 -fuse-ld=lld" "gcc -O2 -g -fno-asynchronous-unwind-tables"; do
 	# shellcheck disable=SC2086 # The flags are several words.
