@@ -127,6 +127,11 @@ static bool options_are_valid(const void *arg)
 	return sampler->period && sampler->depth <= MAX_DEPTH;
 }
 
+static const char * const step_usage[] = {
+	"perf test -w step_branches -- [<options>] <command> [<args>]",
+	NULL
+};
+
 static int step_branches(int argc, const char **argv)
 {
 	struct sampler sampler = { .path = "perf.data", .depth = 32, .period = 1 };
@@ -139,7 +144,7 @@ static int step_branches(int argc, const char **argv)
 		OPT_END()
 	};
 	const struct step_workload workload = {
-		.usage = "perf test -w step_branches -- [<options>] <command> [<args>]",
+		.usage = step_usage,
 		.options = options,
 		.options_are_valid = options_are_valid,
 		.record = record,

@@ -11,7 +11,6 @@
 
 int step_workload__run(const struct step_workload *workload, int argc, const char **argv)
 {
-	const char * const usage_lines[] = { workload->usage, NULL };
 	const char **args = calloc(argc + 2, sizeof(*args));
 	int err;
 
@@ -21,10 +20,10 @@ int step_workload__run(const struct step_workload *workload, int argc, const cha
 	/* parse_options() skips the command's name, which a workload is not given. */
 	memcpy(args + 1, argv, argc * sizeof(*args));
 	args[0] = "workload";
-	argc = parse_options(argc + 1, args, workload->options, usage_lines,
+	argc = parse_options(argc + 1, args, workload->options, workload->usage,
 			     PARSE_OPT_STOP_AT_NON_OPTION);
 	if (!argc || !workload->options_are_valid(workload->arg))
-		usage_with_options(usage_lines, workload->options);
+		usage_with_options(workload->usage, workload->options);
 
 	err = workload->record(workload->arg, args);
 	if (err == -ECHILD)

@@ -8,7 +8,7 @@ struct option;
 
 /* A workload that takes options and a command, and single-steps the command. */
 struct step_workload {
-	const char *usage;
+	const char * const *usage;
 	const struct option *options;
 	bool (*options_are_valid)(const void *arg);
 	/* Returns 0, or a negative error as stepper__run() does. */

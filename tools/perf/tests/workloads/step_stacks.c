@@ -187,6 +187,11 @@ static bool options_are_valid(const void *arg)
 	return sampler->period && sampler->stack_size <= MAX_STACK_DUMP;
 }
 
+static const char * const step_usage[] = {
+	"perf test -w step_stacks -- [<options>] <command> [<args>]",
+	NULL
+};
+
 static int step_stacks(int argc, const char **argv)
 {
 	static struct sampler sampler = { .path = "perf.data", .period = 1, .stack_size = 8192 };
@@ -198,11 +203,12 @@ static int step_stacks(int argc, const char **argv)
 		OPT_UINTEGER(0, "period", &sampler.period, "sample one instruction in so many"),
 		OPT_UINTEGER(0, "seed", &sampler.seed, "chooses which instructions"),
 		OPT_UINTEGER(0, "stack-size", &sampler.stack_size, "bytes of stack to dump"),
-		OPT_BOOLEAN(0, "loader", &sampler.loader, "sample the dynamic loader's start-up too"),
+		OPT_BOOLEAN(0, "loader", &sampler.loader,
+			    "sample the dynamic loader's start-up too"),
 		OPT_END()
 	};
 	const struct step_workload workload = {
-		.usage = "perf test -w step_stacks -- [<options>] <command> [<args>]",
+		.usage = step_usage,
 		.options = options,
 		.options_are_valid = options_are_valid,
 		.record = record,
