@@ -15,6 +15,9 @@ struct input {
 	size_t size;
 };
 
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
+
 /* Each target defines these two. They run in the target's own directory. */
 void fuzz__init(void);
 void fuzz__run(struct input in);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A tiny program with each kind of call and frame. The seeds are made of its runs. */
 
-#define __noinline __attribute__((__noinline__))
+/* seeds.py defines "noinline". */
 
 int sink;
 int (*pointer)(int n);
@@ -16,26 +16,26 @@ static inline int outer(int n)
 	return inner(n) + inner(n + 3);
 }
 
-__noinline int leaf(int n)
+noinline int leaf(int n)
 {
 	return outer(n);
 }
 
-__noinline int tail(int n)
+noinline int tail(int n)
 {
 	return leaf(n + 1);
 }
 
-__noinline int dynamic(int n)
+noinline int dynamic(int n)
 {
-	int aligned __attribute__((__aligned__(32))) = n;
+	_Alignas(32) int aligned = n;
 
 	/* Makes the compiler keep both on the stack. */
 	asm("" : : "r" (&aligned), "r" (__builtin_alloca(n)) : "memory");
 	return pointer(aligned) + 1;
 }
 
-__noinline int recurse(int n)
+noinline int recurse(int n)
 {
 	return n ? recurse(n - 1) ^ tail(n) : dynamic(sink & 7);
 }

@@ -27,6 +27,7 @@ chance = random.Random(1)
 
 def build(flags):
     subprocess.run([*flags.split(), "-nostdlib", "-static", "-fno-pie",
+                    "-Dnoinline=__attribute__((__noinline__))",
                     f"-Wl,-Ttext-segment={LOAD_ADDRESS:#x},--eh-frame-hdr",
                     "-Wl,-z,noseparate-code,-z,max-page-size=4096",
                     "-Wl,--build-id=none", HERE / "program.c", "-o",

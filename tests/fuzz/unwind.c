@@ -86,7 +86,8 @@ static void unwind(struct thread *thread, u8 flags, u64 ip, u64 sp, u64 bp, stru
 		.ip = ip,
 		.misc = flags & FLAG_EXACT ? PERF_RECORD_MISC_EXACT_IP : 0,
 		.user_regs = &regs,
-		.user_stack = { .size = stack.size, .data = stack.size ? input__copy(stack) : NULL },
+		.user_stack.size = stack.size,
+		.user_stack.data = stack.size ? input__copy(stack) : NULL,
 	};
 
 	for (u64 left = regs.mask; left; left &= left - 1) {
