@@ -78,6 +78,7 @@ void input__write_recording(struct input in, const char *path,
 	struct perf_pipe_file_header header = { .size = sizeof(header) };
 	u8 *file = malloc(sizeof(header) + in.size);
 	size_t size = sizeof(header);
+	bool has_event = false;
 
 	memcpy(&header.magic, "PERFILE2", sizeof(header.magic));
 	memcpy(file, &header, sizeof(header));
@@ -88,7 +89,10 @@ void input__write_recording(struct input in, const char *path,
 		memset(&event, 0, sizeof(event));
 		memcpy(&event, in.data, min(in.size, sizeof(event)));
 		record = input__take(&in, max_t(size_t, event.header.size, sizeof(event.header)));
-		if (wanted(&event)) {
+		/* Stock perf does not survive a record that comes before any event. */
+		has_event |= event.header.type == PERF_RECORD_HEADER_ATTR &&
+			     event.header.size >= sizeof(event.header) + PERF_ATTR_SIZE_VER0;
+		if (has_event && wanted(&event)) {
 			memcpy(file + size, record.data, record.size);
 			size += record.size;
 		}
