@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include <perf/event.h>
 #ifdef HAVE_LIBBPF_SUPPORT
 #include <bpf/bpf.h>
@@ -99,22 +100,29 @@ void ksyms__exit(struct ksyms *ksyms)
 
 void ksyms__process_ksymbol(struct ksyms *ksyms, const struct perf_record_ksymbol *event)
 {
-	struct symbol *sym;
+	struct symbol *sym, *next;
 
 	if (!ksyms->announced)
 		ksyms->announced = dso__new("[ksymbols]");
 	if (!ksyms->announced)
 		return;
 
+	/* A trampoline claims a page, but other code is packed right behind it. */
 	sym = dso__find_symbol_nocache(ksyms->announced, event->addr);
-	if (sym)
+	if (sym && sym->start == event->addr)
 		dso__delete_symbol(ksyms->announced, sym);
+	else if (sym)
+		sym->end = event->addr;
 	if (!event->addr || (event->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
 		return;
 
 	sym = symbol__new(event->addr, event->len, 0, 0, event->name);
-	if (sym)
-		dso__insert_symbol(ksyms->announced, sym);
+	if (!sym)
+		return;
+	dso__insert_symbol(ksyms->announced, sym);
+	next = dso__next_symbol(sym);
+	if (next)
+		sym->end = min(sym->end, next->start);
 }
 
 static bool ksyms__may_be_loadable(const struct ksyms *ksyms, u64 addr)
@@ -161,8 +169,12 @@ const char *ksyms__find(struct ksyms *ksyms, u64 addr, u64 *start)
 	if (name)
 		return name;
 
+	/* Only a program announces its true length. */
 	sym = ksyms->announced ? dso__find_symbol_nocache(ksyms->announced, addr) : NULL;
 	if (sym) {
+		name = find_in(&ksyms->loadable, addr, start);
+		if (name && *start > sym->start && !strstarts(sym->name, "bpf_prog_"))
+			return name;
 		*start = sym->start;
 		return sym->name;
 	}

@@ -75,7 +75,8 @@ void ring_merge__delete(struct ring_merge *merge)
 
 static bool ring__is_due(const struct ring *ring)
 {
-	return ring->event && (s64)(ring->map->prev - ring->end) <= 0;
+	/* The head that the kernel shows wraps like a long. */
+	return ring->event && (long)(ring->map->prev - ring->end) <= 0;
 }
 
 /* Another CPU wrote the events, so each one starts with cache misses. */

@@ -310,6 +310,27 @@ static bool compile_number(struct tp_expr *expr, const struct tep_print_arg *arg
 	return false;
 }
 
+/* Of a binary operator: higher binds more loosely. 0 for anything else. */
+static int looseness(const struct tep_print_arg *arg)
+{
+	static const char * const levels[] = {
+		" * / % ", " + - ", " << >> ", " < <= > >= ", " == != ",
+		" & ", " ^ ", " | ", " && ", " || ", " ? ",
+	};
+	char op[8];
+
+	if (!arg || arg->type != TEP_PRINT_OP || !arg->op.left ||
+	    arg->op.left->type == TEP_PRINT_NULL)
+		return 0;
+
+	scnprintf(op, sizeof(op), " %s ", arg->op.op);
+	for (size_t i = 0; i < ARRAY_SIZE(levels); i++) {
+		if (strstr(levels[i], op))
+			return i + 1;
+	}
+	return 0;
+}
+
 static struct tp_expr *compile(const struct tep_print_arg *arg, struct tep_event *event,
 			       bool is_text, int depth)
 {
@@ -320,6 +341,16 @@ static struct tp_expr *compile(const struct tep_print_arg *arg, struct tep_event
 		arg = tp_arg__uncast(arg);
 	if (!arg || ++depth > MAX_EXPR_DEPTH)
 		return NULL;
+
+	/* libtraceevent reads "a - b - c" as "a - (b - c)". For real parentheses, see tp_repair(). */
+	if (looseness(arg) && looseness(arg->op.right) >= looseness(arg)) {
+		struct tep_print_arg inner = *arg, outer = *arg->op.right;
+
+		inner.op.right = outer.op.left;
+		outer.op.left = &inner;
+		return compile(&outer, event, is_text, depth);
+	}
+
 	expr = zalloc(sizeof(*expr));
 	if (!expr)
 		return NULL;

@@ -3,7 +3,8 @@
  * libtraceevent gives up on all arguments after one that it cannot parse, and
  * takes an enumerator that the kernel left in a format for zero. So put in the
  * values of enumerators and of sizeof, and a 0 for each argument that is still
- * no good.
+ * no good. It also reads "a & (b | c)" as "(a & b) | c", unless a cast to an
+ * unknown type, which changes nothing, comes before the parenthesis.
  */
 #include "trace/tp_repair.h"
 
@@ -170,6 +171,9 @@ static bool resolve_constants(struct repair *repair, const char *pos, const char
 			previous = ')';
 			continue;
 		}
+
+		if (*pos == '(' && strchr("&|^+-*/%<>=!~", previous) && strbuf_addstr(out, "(same)"))
+			return false;
 
 		if (is_enumerator(pos, next)) {
 			enum_name = find_enumerator(repair, pos, next - pos, &value);

@@ -91,11 +91,11 @@ static void *alloc_section(size_t size)
 static void inflate_section(Elf *elf, Elf_Scn *scn, GElf_Shdr *shdr, struct debug_sections **list)
 {
 	size_t header_size = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
-	Elf_Data *data = elf_getdata(scn, NULL);
+	Elf_Data *data = elf_getdata(scn, NULL), *raw = elf_rawdata(scn, NULL);
 	struct debug_sections *section;
 	GElf_Chdr chdr;
 
-	if (!data || data->d_size < header_size || !gelf_getchdr(scn, &chdr) ||
+	if (!data || !raw || data->d_size < header_size || !gelf_getchdr(scn, &chdr) ||
 	    chdr.ch_type != ELFCOMPRESS_ZLIB || chdr.ch_size > SIZE_MAX / 2 ||
 	    chdr.ch_size / DEFLATE_MAX_RATIO > data->d_size)
 		return;
@@ -111,9 +111,11 @@ static void inflate_section(Elf *elf, Elf_Scn *scn, GElf_Shdr *shdr, struct debu
 		return;
 	}
 
+	/* libdw reads the first up to 0.188, and the second since. */
 	data->d_buf = section->bytes;
 	data->d_size = chdr.ch_size;
 	data->d_type = ELF_T_BYTE;
+	*raw = *data;
 	section->next = *list;
 	*list = section;
 }

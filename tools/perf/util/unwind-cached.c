@@ -263,6 +263,11 @@ static enum step follow_rule(struct walk *walk, const struct unwind_rule *rule, 
 	if (rule->kind == UNWIND_RULE__OUTERMOST)
 		return end(walk, UNWIND_STOP__COMPLETE);
 
+	/* These restore the link register and the return address, which share our slot. */
+	if (rule->is_signal_frame &&
+	    (walk->req->e_machine == EM_PPC || walk->req->e_machine == EM_PPC64))
+		return STEP__UNSUPPORTED;
+
 	step = rule->kind == UNWIND_RULE__COMPACT ? apply_compact(walk, rule, sp) :
 						    apply_unusual(walk, rule, ip);
 	if (step != STEP__CALLER)

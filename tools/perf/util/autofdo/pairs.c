@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <tools/libc_compat.h>
 
 /* The table doubles from one page of slots, up to what a u32 can index. */
 #define MIN_BITS 10

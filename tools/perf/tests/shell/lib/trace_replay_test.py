@@ -129,6 +129,31 @@ class Replay(unittest.TestCase):
         self.expect(*raw, options=["--raw-fields"])
         self.expect(*raw, config="[trace]\nraw_fields=yes\n")
 
+    def test_precedence(self):
+        rng = random.Random(1)
+
+        def expression(depth):
+            operands = [f"({expression(depth - 1)})"
+                        if depth and rng.randrange(3) == 0 else
+                        rng.choice(["REC->f", str(rng.randrange(2, 99))])
+                        for _ in range(rng.randrange(2, 5))]
+            operands[rng.randrange(len(operands))] = "REC->f"
+            return operands[0] + "".join(
+                f" {rng.choice('&|^+-*')} {operand}"
+                for operand in operands[1:])
+
+        # Python's precedence is C's for these.
+        texts = [expression(2) for _ in range(100)]
+        values = [eval(text.replace("REC->f", "1234567")) % (1 << 32)
+                  for text in texts]
+        self.event([f"u32 f{i}:4" for i in range(len(texts))],
+                   '"' + "%s " * len(texts) + '", ' + ", ".join(
+                       f'__print_symbolic({text.replace(">f", f">f{i}")}, '
+                       f'{{ {value:#x}, "RIGHT" }})'
+                       for i, (text, value) in enumerate(zip(texts, values))),
+                   [1234567] * len(texts))
+        self.expect(", ".join(f"f{i}: RIGHT" for i in range(len(texts))))
+
     def test_two_words(self):
         self.event(["int ret:4", "bool failed:1", "int err:4"],
                    '"%s%s %d %s", REC->ret ? "handled" : "unhandled", '
@@ -282,6 +307,15 @@ class Replay(unittest.TestCase):
         self.expect("ip: bpf_prog_1_one+0x4", f"ip: {at + 0x20:#x}",
                     f"ip: {at:#x}", "ip: bpf_prog_2_two",
                     options=[self.kallsyms()])
+
+    def test_code_behind_a_trampoline(self):
+        at = 0xffffffffc0001000
+        self.recording.ksymbol("bpf_prog_1_old", at + 0x200, 0x20)
+        self.recording.ksymbol("bpf_trampoline_1", at, 0x1000)
+        self.recording.ksymbol("bpf_prog_2_new", at + 0x100, 0x20)
+        self.code(at + 4, at + 0x104, at + 0x204)
+        self.expect("ip: bpf_trampoline_1+0x4", "ip: bpf_prog_2_new+0x4",
+                    "ip: bpf_prog_1_old+0x4", options=[self.kallsyms()])
 
     def test_a_frequent_address_changes_its_name(self):
         at, lines = 0xffffffffc0001000, []
