@@ -103,7 +103,8 @@ PYTHON=/usr/bin/python3 prefix=${PERF_PREFIX:-/usr/local} ${PERF_OPTIONS-}"
 
 # The fuzzers link the same objects. DEBUG=1 keeps assert(), and leaves the -O to us.
 sanitizer_options=(CC=clang CXX=clang++ DEBUG=1 "EXTRA_CFLAGS=-O1 -gline-tables-only \
--fno-omit-frame-pointer -fsanitize=address,undefined,fuzzer-no-link -DREFCNT_CHECKING=1")
+-fno-omit-frame-pointer -fsanitize=address,undefined,fuzzer-no-link -DREFCNT_CHECKING=1"
+	"CFLAGS_builtin-test.o=-mllvm -asan-stack=0")
 
 # perf_make TREE OUTPUT [ARGUMENT...]
 perf_make()
