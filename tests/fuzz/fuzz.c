@@ -71,6 +71,15 @@ void input__write_file(struct input in, const char *path)
 	close(fd);
 }
 
+/* Stock perf takes such a map in, and then fails its own assert(). */
+static bool is_wrapping_map(const union perf_event *event)
+{
+	u32 type = event->header.type;
+
+	return (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2) &&
+	       event->mmap.start + event->mmap.len < event->mmap.start;
+}
+
 void input__write_recording(struct input in, const char *path,
 			    bool (*wanted)(const union perf_event *event))
 {
@@ -92,7 +101,7 @@ void input__write_recording(struct input in, const char *path,
 		/* Stock perf does not survive a record that comes before any event. */
 		has_event |= event.header.type == PERF_RECORD_HEADER_ATTR &&
 			     event.header.size >= sizeof(event.header) + PERF_ATTR_SIZE_VER0;
-		if (has_event && wanted(&event)) {
+		if (has_event && !is_wrapping_map(&event) && wanted(&event)) {
 			memcpy(file + size, record.data, record.size);
 			size += record.size;
 		}
