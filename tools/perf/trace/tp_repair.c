@@ -223,11 +223,37 @@ static struct tep_event *parse_with(const struct repair *repair, const char *for
 	return NULL;
 }
 
+static bool has_field(const struct tep_format_field *field, const char *name, size_t len)
+{
+	while (field && (strncmp(field->name, name, len) || field->name[len]))
+		field = field->next;
+	return field;
+}
+
+/* libtraceevent 1.7 crashes on an unknown field in __print_flags() and __print_symbolic(). */
+static bool names_only_fields(const struct tep_event *event, const char *arg)
+{
+	for (const char *pos = arg; *pos; pos = next_token(pos)) {
+		const char *name = strstarts(pos, "->") ? skip_spaces(pos + 2) : NULL;
+		size_t len = name && *name ? next_token(name) - name : 0;
+
+		if (name && !has_field(event->format.fields, name, len) &&
+		    !has_field(event->format.common_fields, name, len))
+			return false;
+	}
+	return true;
+}
+
 static bool parses_as_one_arg(const struct repair *repair, const char *arg)
 {
-	struct tep_event *event = parse_with(repair, "\"%s\"", strlen("\"%s\""), arg);
-	bool ok = event && event->print_fmt.args && !event->print_fmt.args->next;
+	struct tep_event *event;
+	bool ok;
 
+	if (!names_only_fields(repair->event, arg))
+		return false;
+
+	event = parse_with(repair, "\"%s\"", strlen("\"%s\""), arg);
+	ok = event && event->print_fmt.args && !event->print_fmt.args->next;
 	if (event)
 		tep_free(event->tep);
 	return ok;
