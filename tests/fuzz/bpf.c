@@ -59,9 +59,12 @@ static bool is_wanted(const union perf_event *event)
 	/* Any other map would have perf open a file of this machine. */
 	if (type == PERF_RECORD_MMAP)
 		return !strcmp(event->mmap.filename, "[kernel.kallsyms]_text");
+	/* Other symbols take stock's path, where one that covers the kernel's map crashes. */
+	if (type == PERF_RECORD_KSYMBOL)
+		return event->ksymbol.ksym_type == PERF_RECORD_KSYMBOL_TYPE_BPF &&
+		       !is_ignored_kernel_symbol(event->ksymbol.name);
 	return type == PERF_RECORD_HEADER_ATTR || type == PERF_RECORD_SAMPLE ||
-	       type == PERF_RECORD_KSYMBOL || type == PERF_RECORD_BPF_EVENT ||
-	       type == PERF_RECORD_TEXT_POKE;
+	       type == PERF_RECORD_BPF_EVENT || type == PERF_RECORD_TEXT_POKE;
 }
 
 static int add_sample(const struct perf_tool *tool __maybe_unused,
