@@ -106,7 +106,9 @@ static void annotate(struct addr_map_symbol *ams, struct machine *machine)
 		if (dl->al.offset != -1)
 			disasm_line__scnprintf(dl, text, sizeof(text), /*raw=*/false, 8);
 	}
-	annotated_source__purge(notes->src);
+	/* A listing that is still there at the end must go with the machine. */
+	if (ams != sampled)
+		annotated_source__purge(notes->src);
 }
 
 void fuzz__run(struct input in)

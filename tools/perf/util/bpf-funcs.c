@@ -18,6 +18,7 @@
 #include <linux/zalloc.h>
 #include <perf/event.h>
 
+#include "annotate.h"
 #include "bpf-code.h"
 #include "bpf-event.h"
 #include "bpf-utils.h"
@@ -465,6 +466,13 @@ struct map *bpf_funcs__find_target(struct dso *caller, u64 addr)
 	return best ? map__get(best->map) : NULL;
 }
 
+/* Its lines hold the maps that they branch to, which can lead back to @sym. */
+static void drop_listing(struct symbol *sym)
+{
+	if (symbol_conf.priv_size && symbol_conf.init_annotation && symbol__annotation(sym)->src)
+		annotated_source__purge(symbol__annotation(sym)->src);
+}
+
 void bpf_funcs__delete(struct bpf_funcs *funcs)
 {
 	struct bpf_load *load, *next;
@@ -479,6 +487,7 @@ void bpf_funcs__delete(struct bpf_funcs *funcs)
 		struct bpf_func *func = funcs->newest;
 
 		funcs->newest = func->older;
+		drop_listing(func->sym);
 		map__put(func->map);
 		free(func);
 	}
