@@ -34,6 +34,7 @@
 static struct addr_map_symbol sampled[MAX_SAMPLED];
 static size_t nr_sampled;
 static struct evsel *sampled_evsel;
+static bool has_symbols;
 
 void fuzz__init(void)
 {
@@ -56,9 +57,13 @@ static bool is_wanted(const union perf_event *event)
 	if (type == PERF_RECORD_HEADER_FEATURE)
 		return feature == HEADER_ARCH || feature == HEADER_BPF_PROG_INFO ||
 		       feature == HEADER_BPF_BTF;
-	/* Any other map would have perf open a file of this machine. */
+	/*
+	 * Any other map would have perf open a file of this machine. Stock lays a
+	 * late one over the symbols' maps, and then fails its own assert().
+	 */
+	has_symbols |= type == PERF_RECORD_KSYMBOL;
 	if (type == PERF_RECORD_MMAP)
-		return !strcmp(event->mmap.filename, "[kernel.kallsyms]_text");
+		return !has_symbols && !strcmp(event->mmap.filename, "[kernel.kallsyms]_text");
 	/* Other symbols take stock's path, where one that covers the kernel's map crashes. */
 	if (type == PERF_RECORD_KSYMBOL)
 		return event->ksymbol.ksym_type == PERF_RECORD_KSYMBOL_TYPE_BPF &&
@@ -128,6 +133,7 @@ void fuzz__run(struct input in)
 	tool.feature = perf_event__process_feature;
 	tool.mmap = perf_event__process_mmap;
 
+	has_symbols = false;
 	input__write_recording(in, data.path, is_wanted);
 	session = perf_session__new(&data, &tool);
 	fuzz__assert(!IS_ERR(session));

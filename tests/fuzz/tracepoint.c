@@ -99,12 +99,14 @@ static void give_up(int sig __maybe_unused)
 /* Stock perf has libtraceevent parse a format too, so a crash in there is no finding. */
 static struct tep_event *parse(struct tep_handle *tep, char *format, char *system)
 {
-	struct sigaction escape = { .sa_handler = give_up }, usual;
+	struct sigaction escape = { .sa_handler = give_up }, segv, fpe;
 
-	sigaction(SIGSEGV, &escape, &usual);
+	sigaction(SIGSEGV, &escape, &segv);
+	sigaction(SIGFPE, &escape, &fpe);
 	if (!sigsetjmp(crashed, /*savesigs=*/1))
 		parse_event_file(tep, format, strlen(format), system);
-	sigaction(SIGSEGV, &usual, NULL);
+	sigaction(SIGSEGV, &segv, NULL);
+	sigaction(SIGFPE, &fpe, NULL);
 	return tep_get_first_event(tep);
 }
 
