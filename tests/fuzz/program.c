@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A tiny program with each kind of call and frame. The seeds are made of its runs. */
 
+#include <stdalign.h>
+
 /* seeds.py defines "noinline". */
 
 int sink;
@@ -28,7 +30,7 @@ noinline int tail(int n)
 
 noinline int dynamic(int n)
 {
-	_Alignas(32) int aligned = n;
+	alignas(32) int aligned = n;
 
 	/* Makes the compiler keep both on the stack. */
 	asm("" : : "r" (&aligned), "r" (__builtin_alloca(n)) : "memory");
