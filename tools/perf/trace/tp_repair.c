@@ -172,7 +172,8 @@ static bool resolve_constants(struct repair *repair, const char *pos, const char
 			continue;
 		}
 
-		if (*pos == '(' && strchr("&|^+-*/%<>=!~", previous) && strbuf_addstr(out, "(same)"))
+		if (*pos == '(' && strchr("&|^+-*/%<>=!~", previous) &&
+		    strbuf_addstr(out, "(same)"))
 			return false;
 
 		if (is_enumerator(pos, next)) {
