@@ -204,6 +204,32 @@ static int load_kernel(struct machine *machine, const char *root, unsigned int s
 	return __dso__load_kallsyms(map__dso(map), path, map, /*no_kcore=*/seed % 4) <= 0;
 }
 
+/* Without the reference symbol, nothing says where these functions were. */
+static int check_rejected(const char *root)
+{
+	struct machine machine = {};
+	char path[PATH_MAX];
+	int ret = TEST_FAIL;
+	FILE *file = NULL;
+
+	if (!machine__init(&machine, root, HOST_KERNEL_ID) &&
+	    !machine__create_kernel_maps(&machine))
+		file = create(root, "kallsyms");
+	if (file) {
+		struct map *map = machine__kernel_map(&machine);
+
+		fputs("1000 T a\n2000 T b\n3000 T c\n", file);
+		fclose(file);
+		symbol_conf.lazy_symbols = true;
+		scnprintf(path, sizeof(path), "%s/proc/kallsyms", root);
+		if (dso__load_kallsyms(map__dso(map), path, map) < 0 &&
+		    is_same(NULL, dso__find_symbol(map__dso(map), 0x2010)))
+			ret = TEST_OK;
+	}
+	machine__exit(&machine);
+	return ret;
+}
+
 static int test__kallsyms(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	char root[] = "/tmp/perf-test-dormant.XXXXXX";
@@ -234,6 +260,7 @@ static int test__kallsyms(struct test_suite *test __maybe_unused, int subtest __
 		machine__exit(&eager);
 		machine__exit(&lazy);
 	}
+	ret = ret ?: check_rejected(root);
 
 	symbol_conf.lazy_symbols = false;
 	rm_rf(root);
