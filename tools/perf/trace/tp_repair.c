@@ -245,12 +245,26 @@ static bool names_only_fields(const struct tep_event *event, const char *arg)
 	return true;
 }
 
+/* It also works out a table's values while it parses, and traps on a division by zero. */
+static bool divides_in_table(const char *arg)
+{
+	bool in_entry = false;
+
+	for (const char *pos = arg; *pos; pos = next_token(pos)) {
+		if (*pos == '{' || *pos == '}')
+			in_entry = *pos == '{';
+		else if (in_entry && (*pos == '/' || *pos == '%'))
+			return true;
+	}
+	return false;
+}
+
 static bool parses_as_one_arg(const struct repair *repair, const char *arg)
 {
 	struct tep_event *event;
 	bool ok;
 
-	if (!names_only_fields(repair->event, arg))
+	if (!names_only_fields(repair->event, arg) || divides_in_table(arg))
 		return false;
 
 	event = parse_with(repair, "\"%s\"", strlen("\"%s\""), arg);

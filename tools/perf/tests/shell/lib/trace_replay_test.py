@@ -190,8 +190,9 @@ class Replay(unittest.TestCase):
             self.expect("mac: 02:00:00:00:00:fe, ip: 127.0.0.1, a: {0x1,0x2}, "
                         "dma: 0xfee00000, port: 80, v4: 1.2.3.4")
 
-    def test_unknown_field_after_a_bad_argument(self):
-        self.event(["int a:4"], '"%d %s %x", REC->ent.pid, '
+    def test_what_would_crash_libtraceevent_after_a_bad_argument(self):
+        self.event(["int a:4"], '"%d %s %s %x", REC->ent.pid, '
+                   '__print_flags(REC->a, "|", { 1 / 0, "A" }), '
                    '__print_flags(REC->b, "|", { 1, "B" }), REC->a', (10,))
         self.expect("a: 0xa")
 
