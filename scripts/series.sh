@@ -147,6 +147,7 @@ store_new_files()
 {
 	local mode blob n path
 
+	# shellcheck disable=SC2016 # It is awk.
 	read_patches 'part == "adds" && sub(/^Adds: /, "") { print n, $0 }' "$@" > "$scratch/added"
 	cut -d' ' -f2- "$scratch/added" | (cd "$top" &&
 		xargs -rd '\n' git --git-dir="$linux/.git" hash-object -w --no-filters --) > "$scratch/blobs"

@@ -25,10 +25,11 @@
 
 static bool is_same(const struct symbol *eager, const struct symbol *lazy)
 {
-	if (eager && lazy ? eager->start == lazy->start && eager->end == lazy->end &&
-			    symbol__type(eager) == symbol__type(lazy) &&
-			    symbol__binding(eager) == symbol__binding(lazy) &&
-			    !strcmp(eager->name, lazy->name) : eager == lazy)
+	if (!eager && !lazy)
+		return true;
+	if (eager && lazy && eager->start == lazy->start && eager->end == lazy->end &&
+	    symbol__type(eager) == symbol__type(lazy) &&
+	    symbol__binding(eager) == symbol__binding(lazy) && !strcmp(eager->name, lazy->name))
 		return true;
 
 	if (eager)
@@ -60,8 +61,8 @@ static int compare_dsos(struct dso *eager, struct dso *lazy, size_t *nr_dormant)
 		u64 edges[] = { sym->start - 1, sym->start, sym->end - 1, sym->end };
 		u64 addr = edges[rand() % ARRAY_SIZE(edges)];
 
-		TEST_ASSERT_VAL("lookups differ",
-				is_same(dso__find_symbol(eager, addr), dso__find_symbol(lazy, addr)));
+		other = dso__find_symbol(lazy, addr);
+		TEST_ASSERT_VAL("lookups differ", is_same(dso__find_symbol(eager, addr), other));
 	}
 
 	other = dso__first_symbol(lazy);
@@ -162,7 +163,7 @@ static int write_kcore(const char *root, u64 size, int module)
 		.ehdr = {
 			.e_ident = {
 				ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
-				__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? ELFDATA2MSB : ELFDATA2LSB,
+				host_is_bigendian() ? ELFDATA2MSB : ELFDATA2LSB,
 				EV_CURRENT,
 			},
 			.e_type = ET_CORE,

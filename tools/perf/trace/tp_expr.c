@@ -342,7 +342,7 @@ static struct tp_expr *compile(const struct tep_print_arg *arg, struct tep_event
 	if (!arg || ++depth > MAX_EXPR_DEPTH)
 		return NULL;
 
-	/* libtraceevent reads "a - b - c" as "a - (b - c)". For real parentheses, see tp_repair(). */
+	/* libtraceevent reads "a - b - c" as "a - (b - c)". tp_repair() marks real groups. */
 	if (looseness(arg) && looseness(arg->op.right) >= looseness(arg)) {
 		struct tep_print_arg inner = *arg, outer = *arg->op.right;
 

@@ -28,7 +28,7 @@ cd "$scratch"
 	printf 'exported%d(); hidden%d();\n' 1 1 2 2 3 3 4 4
 	echo 'return 0; }'
 } > prog.c
-cc -O0 -rdynamic -o prog prog.c || skip "cc cannot build a program"
+cc prog.c -O0 -rdynamic -o prog || skip "cc cannot build a program"
 
 comm -13 <(nm -DP --defined-only prog | cut -d' ' -f1 | sort) \
 	 <(nm -P --defined-only prog | awk '$2 ~ /[Tt]/ { print $1 }' | sort) > unexported
