@@ -66,11 +66,12 @@ test_function_filters()
 	expect 'Unknown kernel function "no_such_fn"'
 }
 
+# Every execve() allocates zeroed memory.
 test_flag_filter()
 {
-	trace -e kmem:kmalloc --filter 'gfp_flags & __GFP_ZERO' -- cat /proc/self/status
+	trace -e kmem:kmalloc --filter 'gfp_flags & __GFP_ZERO' -- env true
 	expect_only 'gfp_flags: [^,]*__GFP_ZERO'
-	trace -e kmem:kmalloc --filter 'gfp_flags == GFP_KERNEL|__GFP_ZERO' -- cat /proc/self/status
+	trace -e kmem:kmalloc --filter 'gfp_flags == GFP_KERNEL|__GFP_ZERO' -- env true
 	expect_only 'gfp_flags: GFP_KERNEL\|__GFP_ZERO[,)]'
 	trace -e sched:sched_switch --filter 'prev_state == S' -- sleep 0.1
 	expect_only 'prev_state: S,'
