@@ -36,10 +36,15 @@ def run_to_end(command, **options):
     return subprocess.CompletedProcess(command, process.returncode, *output)
 
 
-def disassemblers():
+def disassemblers(objdump=True):
     optional = {"llvm": "libLLVM", "capstone": "libcapstone"}
-    return ["objdump"] + [name for name, feature in optional.items()
-                          if has_feature(feature)]
+    names = [name for name, feature in optional.items()
+             if has_feature(feature)]
+    # objdump reads an ELF file, which perf writes with jitdump's code.
+    usage = subprocess.run(["perf", "inject", "-h"], capture_output=True)
+    if objdump and b"--jit" in usage.stdout + usage.stderr:
+        names.insert(0, "objdump")
+    return names
 
 
 @dataclass

@@ -397,7 +397,7 @@ class LoadedMeanwhile(Live):
         os.chmod(self.path("objdump"), 0o755)
         command = ["annotate", "-i", "data", "--stdio", "--source",
                    "--objdump=./objdump", self.find("tiny")[0].name]
-        for disassembler in disassemblers()[1:]:
+        for disassembler in disassemblers(objdump=False):
             self.perf(*command, disassembler=disassembler)
             self.assertFalse(os.path.exists(self.path("calls")))
 

@@ -135,7 +135,7 @@ class Synthetic(PerfTest):
 
     def foreign_disassemblers(self):
         targets = subprocess.check_output(["objdump", "--help"], text=True)
-        return disassemblers()[0 if "s390" in targets else 1:]
+        return disassemblers(objdump="s390" in targets)
 
     def test_arm64(self):
         with open(self.path("kallsyms"), "w") as file:
