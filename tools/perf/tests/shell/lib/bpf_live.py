@@ -390,6 +390,7 @@ class LoadedMeanwhile(Live):
             self.assertEqual(len(sites), 4, output)
             self.assertEqual(output.count("# tail call"), 4)
 
+    @unittest.skipUnless("objdump" in disassemblers(), "needs jitdump")
     def test_configured_disassembler_runs(self):
         with open(self.path("objdump"), "w") as file:
             file.write('#!/bin/sh\nfor last; do :; done\n'
