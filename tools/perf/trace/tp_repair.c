@@ -151,6 +151,18 @@ static const char *resolve_sizeof(const struct repair *repair, const char *pos, 
 	return *size ? close + 1 : NULL;
 }
 
+/*
+ * Whether the token at @pos needs a cast before it. That keeps a parenthesis
+ * whole. It also keeps libtraceevent from dividing while it parses, when a name
+ * counts as zero, and traps.
+ */
+static bool needs_cast(char previous, const char *pos)
+{
+	if (*pos == '(')
+		return strchr("&|^+-*/%<>=!~", previous);
+	return strchr("/%", previous) && (isalnum(*pos) || strchr("_\"'", *pos));
+}
+
 /* Appends the argument to @out. Returns false if libtraceevent would miscalculate it. */
 static bool resolve_constants(struct repair *repair, const char *pos, const char *end,
 			      struct strbuf *out)
@@ -162,6 +174,9 @@ static bool resolve_constants(struct repair *repair, const char *pos, const char
 		const char *enum_name = NULL;
 		u64 value = 0;
 
+		if (needs_cast(previous, pos) && strbuf_addstr(out, "(same)"))
+			return false;
+
 		next = next_token(pos);
 		/* libtraceevent knows few types, and before 1.7.2 frees their names twice. */
 		if (next - pos == strlen("sizeof") && strstarts(pos, "sizeof")) {
@@ -171,10 +186,6 @@ static bool resolve_constants(struct repair *repair, const char *pos, const char
 			previous = ')';
 			continue;
 		}
-
-		if (*pos == '(' && strchr("&|^+-*/%<>=!~", previous) &&
-		    strbuf_addstr(out, "(same)"))
-			return false;
 
 		if (is_enumerator(pos, next)) {
 			enum_name = find_enumerator(repair, pos, next - pos, &value);
@@ -245,26 +256,12 @@ static bool names_only_fields(const struct tep_event *event, const char *arg)
 	return true;
 }
 
-/* It also works out a table's values while it parses, and traps on a division by zero. */
-static bool divides_in_table(const char *arg)
-{
-	bool in_entry = false;
-
-	for (const char *pos = arg; *pos; pos = next_token(pos)) {
-		if (*pos == '{' || *pos == '}')
-			in_entry = *pos == '{';
-		else if (in_entry && (*pos == '/' || *pos == '%'))
-			return true;
-	}
-	return false;
-}
-
 static bool parses_as_one_arg(const struct repair *repair, const char *arg)
 {
 	struct tep_event *event;
 	bool ok;
 
-	if (!names_only_fields(repair->event, arg) || divides_in_table(arg))
+	if (!names_only_fields(repair->event, arg))
 		return false;
 
 	event = parse_with(repair, "\"%s\"", strlen("\"%s\""), arg);

@@ -248,6 +248,11 @@ class Synthetic(PerfTest):
                 self.assertEqual(len(texts), 4, texts)
                 self.assertIn(f"<{NAME}>", texts[1])
 
+    def test_huge_trampoline(self):
+        self.write("x86_64", ksymbol(BASE, 1 << 31, TRAMPOLINE),
+                   poke(BASE, X86_SUB), sample(BASE))
+        self.assert_fails("is damaged", TRAMPOLINE)
+
     def test_info_after_its_samples(self):
         section = info_section(7, [(BASE, X86_MAIN)])
         events = [ksymbol(BASE, len(X86_MAIN), NAME), load(7), sample(BASE)]

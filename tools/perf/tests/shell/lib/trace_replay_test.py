@@ -196,6 +196,16 @@ class Replay(unittest.TestCase):
                    '__print_flags(REC->b, "|", { 1, "B" }), REC->a', (10,))
         self.expect("a: 0xa")
 
+    def test_division_after_a_bad_argument(self):
+        for quotient in ("1 / 0", "size %d", '1 / "a"', "8 / 2 * 0",
+                         "8 % (1 - 1)", "8 / -0"):
+            with self.subTest(quotient):
+                self.boot("<", 8)
+                self.event(["int a:4"], f'"%d %d %s", REC->ent.pid, {quotient}'
+                           ', __print_symbolic(REC->a / 2 % 3, { 2, "TWO" })',
+                           (10,))
+                self.expect("a: TWO")
+
     def test_sizeof(self):
         self.event(["u8 a[9]:9", "u8 b[9]:9", "u8 c[3]:3", "u8 d[3]:3"],
                    '"%d %s %s %s %s", sizeof(struct unknown), '
