@@ -2,6 +2,7 @@
 /* Finds the symbols of the kernel that wrote the events, and of no other kernel. */
 #include "trace/ksyms_match.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -175,6 +176,21 @@ void ksyms__match_running(struct ksyms *ksyms)
 	ksyms->loaded = true;
 }
 
+int kernel_layout__init(struct kernel_layout *layout, struct machine *machine)
+{
+	struct map *map = machine__kernel_map(machine);
+
+	layout->end = map ? map__end(map) : 0;
+	layout->maps = maps__new(machine);
+	return layout->maps ? maps__copy_from(layout->maps, machine__kernel_maps(machine)) :
+			      -ENOMEM;
+}
+
+void kernel_layout__exit(struct kernel_layout *layout)
+{
+	maps__zput(layout->maps);
+}
+
 static void boot__init(struct boot *boot, struct machine *machine)
 {
 	struct map *map = machine__kernel_map(machine);
@@ -186,7 +202,6 @@ static void boot__init(struct boot *boot, struct machine *machine)
 	if (kmap && kmap->ref_reloc_sym) {
 		boot->anchor = kmap->ref_reloc_sym->name;
 		boot->anchor_addr = kmap->ref_reloc_sym->addr;
-		boot->end = map__end(map);
 	}
 }
 
@@ -240,7 +255,7 @@ static int relocate_module(struct ksymtab *to, const struct ksymtab *from, const
  * Every module has an address of its own in each boot. What the recording does
  * not place is kept only with @keep_others.
  */
-static void relocate_modules(struct ksyms *ksyms, struct machine *machine, bool keep_others)
+static void relocate_modules(struct ksyms *ksyms, struct maps *maps, bool keep_others)
 {
 	const struct ksymtab *from = &ksyms->loadable;
 	struct ksymtab placed = {};
@@ -258,7 +273,7 @@ static void relocate_modules(struct ksyms *ksyms, struct machine *machine, bool 
 		if (strcmp(owner, last)) {
 			last = owner;
 			map__put(map);
-			map = maps__find_by_name(machine__kernel_maps(machine), owner);
+			map = maps ? maps__find_by_name(maps, owner) : NULL;
 			if (map && (user_file() || is_running_module(owner, map__dso(map))))
 				err = relocate_module(&placed, from, sym, map);
 		}
@@ -342,7 +357,8 @@ static void ksyms__search(struct ksyms *ksyms, const struct boot *boot, struct m
 			    "Use --kallsyms or --vmlinux.");
 }
 
-void ksyms__match_recording(struct ksyms *ksyms, struct machine *machine)
+void ksyms__match_recording(struct ksyms *ksyms, struct machine *machine,
+			    const struct kernel_layout *layout)
 {
 	const char *problem = NULL;
 	struct boot boot;
@@ -353,6 +369,7 @@ void ksyms__match_recording(struct ksyms *ksyms, struct machine *machine)
 	ksyms->loaded = true;
 
 	boot__init(&boot, machine);
+	boot.end = layout->end;
 	if (user_file())
 		problem = match_user_file(ksyms, &boot, &slide);
 	else
@@ -362,6 +379,6 @@ void ksyms__match_recording(struct ksyms *ksyms, struct machine *machine)
 		ksyms__warn("%s %s.", user_file(), problem);
 		ksyms__drop_tables(ksyms);
 	}
-	relocate_modules(ksyms, machine, user_file() && !slide);
+	relocate_modules(ksyms, layout->maps, user_file() && !slide);
 	ksyms->stext = ksymtab__address_of(&ksyms->image, "_stext");
 }

@@ -110,8 +110,30 @@ test_locked_memory()
 	[ "$kbytes" -lt $((140 * 1024)) ] || fail "64 threads lock $kbytes KiB"
 }
 
+# The leader exits, and the process lives on under its tid while many others exit.
+test_exec_in_a_thread()
+{
+	command -v python3 > /dev/null || { left_out "no python3"; return; }
+	cat > "$tmp/exec.py" <<- 'EOF'
+		import os, signal, sys, threading
+		if len(sys.argv) == 1:
+		    again = [sys.executable, sys.argv[0], "again"]
+		    threading.Thread(target=os.execv, args=(again[0], again)).start()
+		    signal.pause()
+		for _ in range(1100):
+		    thread = threading.Thread()
+		    thread.start()
+		    thread.join()
+		signal.signal(signal.SIGUSR1, signal.SIG_IGN)
+		os.kill(os.getpid(), signal.SIGUSR1)
+	EOF
+	trace "${event[@]}" -- python3 "$tmp/exec.py"
+	expect_only ' python[^ ]*/[0-9]+ signal:signal_generate'
+}
+
 test_lone_event_and_signals
 test_loss
 test_order
 test_locked_memory
+test_exec_in_a_thread
 exit 0

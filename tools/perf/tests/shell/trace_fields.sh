@@ -84,10 +84,22 @@ test_flag_filter()
 	fi
 }
 
+test_without_btf()
+{
+	local hide='mount -t tmpfs none /sys/kernel/btf'
+
+	unshare -m sh -c "$hide" 2> /dev/null || { left_out "cannot hide BTF"; return; }
+	unshare -m sh -c "$hide && perf trace -v -e timer:hrtimer_start,kmem:kmalloc sleep 0.01" \
+		2> "$tmp/out" || fail "perf trace failed"
+	expect 'function: hrtimer_wakeup, '
+	[ "$(grep -c 'load vmlinux BTF' "$tmp/out")" -le 1 ] || fail "BTF was looked for again"
+}
+
 test_syscall_payloads
 test_escapes
 test_constant_strings
 test_raw_fields
 test_function_filters
 test_flag_filter
+test_without_btf
 exit 0

@@ -78,6 +78,23 @@ test_perf_trace_record()
 	expect 'nanosleep\('
 }
 
+# A system call's chain loads the kernel's symbols, which changes its maps.
+test_after_a_call_chain()
+{
+	perf record -q -N -g -o "$tmp/data" -e 'timer:hrtimer_start,raw_syscalls:*' -- sleep 0.01 ||
+		fail "perf record failed"
+	trace -i "$tmp/data"
+	expect 'function: hrtimer_wakeup, '
+}
+
+test_leader_sampling()
+{
+	perf record -q -N -o "$tmp/data" -e '{sched:sched_switch,timer:hrtimer_start}:S' \
+		-- sleep 0.01 || fail "perf record failed"
+	trace -i "$tmp/data"
+	expect_only 'sched:sched_switch'
+}
+
 test_pipe()
 {
 	perf record -q -N -o - -e "$events" -- sleep 0.01 > "$tmp/pipe" || fail "perf record failed"
@@ -89,5 +106,7 @@ test_perf_record
 test_filters
 test_renamed_kallsyms
 test_perf_trace_record
+test_after_a_call_chain
+test_leader_sampling
 test_pipe
 exit 0
