@@ -30,6 +30,8 @@
 #define FLAG_LLVM	BIT(0)
 #define FLAG_RAW	BIT(1)
 #define MAX_SAMPLED	8
+/* At most, of the kernel in our kallsyms. */
+#define LOADED_SIZE	0x3000
 
 static struct addr_map_symbol sampled[MAX_SAMPLED];
 static size_t nr_sampled;
@@ -59,11 +61,13 @@ static bool is_wanted(const union perf_event *event)
 		       feature == HEADER_BPF_BTF;
 	/*
 	 * Any other map would have perf open a file of this machine. Stock lays a
-	 * late one over the symbols' maps, and then fails its own assert().
+	 * late one over the symbols' maps, and then fails its own assert(). So it
+	 * does with one that moves or grows when kallsyms is loaded.
 	 */
 	has_symbols |= type == PERF_RECORD_KSYMBOL;
 	if (type == PERF_RECORD_MMAP)
-		return !has_symbols && !strcmp(event->mmap.filename, "[kernel.kallsyms]_text");
+		return !has_symbols && !strcmp(event->mmap.filename, "[kernel.kallsyms]_text") &&
+		       event->mmap.pgoff == event->mmap.start && event->mmap.len >= LOADED_SIZE;
 	/* Other symbols take stock's path, where one that covers the kernel's map crashes. */
 	if (type == PERF_RECORD_KSYMBOL)
 		return event->ksymbol.ksym_type == PERF_RECORD_KSYMBOL_TYPE_BPF &&

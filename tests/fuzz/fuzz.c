@@ -98,15 +98,11 @@ void input__write_recording(struct input in, const char *path,
 		memset(&event, 0, sizeof(event));
 		memcpy(&event, in.data, min(in.size, sizeof(event)));
 		record = input__take(&in, max_t(size_t, event.header.size, sizeof(event.header)));
-		/*
-		 * Stock perf does not survive records without an event, or with IDs of none.
-		 * It reads a deferred call chain before it checks the length.
-		 */
+		/* Stock perf does not survive records without an event, or with IDs of none. */
 		if (has_event && event.header.type == PERF_RECORD_HEADER_ATTR)
 			continue;
 		has_event |= event.header.type == PERF_RECORD_HEADER_ATTR &&
-			     event.header.size >= sizeof(event.header) + PERF_ATTR_SIZE_VER0 &&
-			     !event.attr.attr.defer_callchain;
+			     event.header.size >= sizeof(event.header) + PERF_ATTR_SIZE_VER0;
 		if (has_event && !is_wrapping_map(&event) && wanted(&event)) {
 			memcpy(file + size, record.data, record.size);
 			size += record.size;

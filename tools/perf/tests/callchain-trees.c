@@ -49,9 +49,11 @@ static void delete_functions(void)
 static int append_frame(struct callchain_cursor *cursor, int i)
 {
 	struct map_symbol ms = { .sym = functions[i] };
+	/* As if from several processes: not in the symbols' order, and around the nameless one. */
+	u64 ip = ms.sym ? NR_FUNCTIONS * FUNCTION_SIZE - ms.sym->start :
+			  NR_FUNCTIONS * FUNCTION_SIZE / 2 + 1;
 
-	return callchain_cursor_append(cursor, ms.sym ? ms.sym->start : 1, &ms,
-				       false, NULL, 0, 0, 0, NULL);
+	return callchain_cursor_append(cursor, ip, &ms, false, NULL, 0, 0, 0, NULL);
 }
 
 /* Add random chains and their tails, as "perf report --children" does. */

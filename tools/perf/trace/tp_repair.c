@@ -14,6 +14,7 @@
 #include <string.h>
 #include <event-parse.h>
 #include <linux/ctype.h>
+#include <linux/kernel.h>
 #include <linux/string.h>
 #ifdef HAVE_LIBBPF_SUPPORT
 #include <bpf/btf.h>
@@ -242,26 +243,64 @@ static bool has_field(const struct tep_format_field *field, const char *name, si
 	return field;
 }
 
-/* libtraceevent 1.7 crashes on an unknown field in __print_flags() and __print_symbolic(). */
-static bool names_only_fields(const struct tep_event *event, const char *arg)
+/* Steps over the operator at @pos, if it is one that libtraceevent knows there. */
+static const char *skip_operator(const char *pos, bool after_operand)
 {
-	for (const char *pos = arg; *pos; pos = next_token(pos)) {
-		const char *name = strstarts(pos, "->") ? skip_spaces(pos + 2) : NULL;
-		size_t len = name && *name ? next_token(name) - name : 0;
+	static const char * const pairs[] = { "<<", ">>", "<=", ">=", "==", "!=", "&&", "||" };
 
-		if (name && !has_field(event->format.fields, name, len) &&
-		    !has_field(event->format.common_fields, name, len))
+	if (strstarts(pos, "++") || strstarts(pos, "--"))
+		return NULL;
+	for (size_t i = 0; after_operand && i < ARRAY_SIZE(pairs); i++) {
+		if (strstarts(pos, pairs[i]))
+			return pos + 2;
+	}
+	return strchr(after_operand ? "+-*/%&|^<>?:,([" : "+-!~({", *pos) ? pos + 1 : NULL;
+}
+
+/* Steps over "->name", if the event has that field. */
+static const char *skip_member(const struct tep_event *event, const char *pos)
+{
+	const char *name = skip_spaces(pos + strlen("->"));
+	size_t len = *name ? next_token(name) - name : 0;
+
+	return has_field(event->format.fields, name, len) ||
+	       has_field(event->format.common_fields, name, len) ? name + len : NULL;
+}
+
+/*
+ * libtraceevent 1.7 does not only fail on an unknown field or operator. It crashes
+ * if the field is in __print_flags(), or the operator is after the ':' of a '?'.
+ */
+static bool has_known_tokens(const struct tep_event *event, const char *arg)
+{
+	bool after_operand = false, after_rec = false;
+	const char *pos, *next;
+
+	for (pos = skip_spaces(arg); *pos; pos = skip_spaces(next)) {
+		if (strstarts(pos, "->")) {
+			next = after_rec ? skip_member(event, pos) : NULL;
+		} else if (isalnum(*pos) || strchr("_\"')]}", *pos)) {
+			next = next_token(pos);
+			after_operand = true;
+		} else {
+			next = skip_operator(pos, after_operand);
+			after_operand = false;
+		}
+		if (!next)
 			return false;
+		/* "(REC)->name" is allowed too. */
+		after_rec = (next - pos == 3 && strstarts(pos, "REC")) || (after_rec && *pos == ')');
 	}
 	return true;
 }
 
+/* @arg begins with its comma. */
 static bool parses_as_one_arg(const struct repair *repair, const char *arg)
 {
 	struct tep_event *event;
 	bool ok;
 
-	if (!names_only_fields(repair->event, arg))
+	if (!has_known_tokens(repair->event, arg + 1))
 		return false;
 
 	event = parse_with(repair, "\"%s\"", strlen("\"%s\""), arg);

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include <linux/string.h>
+#include <linux/time64.h>
 #include <linux/zalloc.h>
 #include <symbol/kallsyms.h>
 
@@ -23,9 +24,10 @@
 #include "dso.h"
 #include "env.h"
 #include "symbol.h"
+#include "time-utils.h"
 
 /* The kernel announces an image before it writes the code. */
-#define WRITE_WAIT_MS	200
+#define WRITE_WAIT_NS	(200 * NSEC_PER_MSEC)
 
 /* A trap instruction is 1, 2 or 4 bytes, and no code repeats one four times. */
 #define FILLER_UNIT	4
@@ -81,13 +83,34 @@ void perf_env__add_bpf_image(struct perf_env *env, struct bpf_image_copy *copy)
 	up_write(&env->bpf_progs.lock);
 }
 
+/*
+ * Sleeps for a millisecond, unless the side band thread has lately slept more
+ * than it was awake. An image that is gone looks like one not yet written, and
+ * thousands of them may be queued, with other events behind them.
+ */
+static bool wait_for_kernel(void)
+{
+	static u64 credit = WRITE_WAIT_NS, woken;
+	u64 now = rdclock();
+
+	credit = min_t(u64, credit + (now - woken), WRITE_WAIT_NS);
+	woken = now;
+	if (credit < NSEC_PER_MSEC)
+		return false;
+
+	credit -= NSEC_PER_MSEC;
+	usleep(USEC_PER_MSEC);
+	woken = rdclock();
+	return true;
+}
+
 void perf_env__copy_bpf_image(struct perf_env *env, const struct perf_record_ksymbol *event,
 			      u64 time)
 {
 	size_t size = min_t(size_t, event->len, BPF_IMAGE_MAX_SIZE);
 	struct bpf_image_copy *copy = zalloc(sizeof(*copy) + size);
 	/* What is found at the start of the recording has long been written. */
-	bool started = !time;
+	bool last_read = !time, has_code;
 
 	if (!copy)
 		return;
@@ -96,24 +119,19 @@ void perf_env__copy_bpf_image(struct perf_env *env, const struct perf_record_ksy
 	copy->time = time;
 	strlcpy(copy->name, event->name, sizeof(copy->name));
 
-	for (int ms = 0; ms < WRITE_WAIT_MS; ms++) {
+	for (;;) {
 		copy->size = read_kcore("/proc/kcore", copy->addr, copy->bytes, size);
-		if (!copy->size)
+		has_code = copy->size && !bpf_image__is_filler(copy->bytes, copy->size);
+		if (!copy->size || last_read || !wait_for_kernel())
 			break;
-
 		/* Read once more after the first bytes show, to get the last ones too. */
-		if (!bpf_image__is_filler(copy->bytes, copy->size)) {
-			if (started) {
-				perf_env__add_bpf_image(env, copy);
-				return;
-			}
-			started = true;
-		} else if (started) {
-			break;
-		}
-		usleep(1000);
+		last_read = has_code;
 	}
-	free(copy);
+
+	if (has_code)
+		perf_env__add_bpf_image(env, copy);
+	else
+		free(copy);
 }
 
 static u64 distance(u64 a, u64 b)

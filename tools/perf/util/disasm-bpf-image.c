@@ -46,7 +46,8 @@ static s64 last_sample(struct annotated_source *src)
 	return last;
 }
 
-void bpf_listing__trim_image(struct annotate_args *args)
+/* Returns 0, or SYMBOL_ANNOTATE_ERRNO__BPF_IMAGE_NOT_RECORDED. */
+int bpf_listing__trim_image(struct annotate_args *args)
 {
 	struct annotated_source *src = symbol__annotation(args->ms->sym)->src;
 	bool is_dispatcher = strstarts(args->ms->sym->name, "bpf_dispatcher_");
@@ -56,6 +57,11 @@ void bpf_listing__trim_image(struct annotate_args *args)
 	/* The furthest offset that is known to be code. */
 	s64 reach = is_dispatcher && sampled >= DISPATCHER_HALF ? 0 : sampled;
 	bool live = true;
+
+	/* The half that ran was written after the copy was made. */
+	if (is_dispatcher && sampled < code->size &&
+	    bpf_image__is_filler(code->bytes + sampled, code->size - sampled))
+		return SYMBOL_ANNOTATE_ERRNO__BPF_IMAGE_NOT_RECORDED;
 
 	list_for_each_entry_safe(dl, next, &src->source, al.node) {
 		s64 offset = dl->al.offset;
@@ -83,4 +89,5 @@ void bpf_listing__trim_image(struct annotate_args *args)
 		/* Elsewhere a return may come back, so that only the filler tells. */
 		live = !arch__is_x86(args->arch) || x86_falls_through(insn, code->size - offset);
 	}
+	return 0;
 }

@@ -25,6 +25,7 @@
 struct arch_regs {
 	u16 e_machine;
 	u32 e_flags;
+	u8 word_size;
 	struct unwind_reg_set set;
 	/* Only on x86. */
 	int frame_pointer;
@@ -59,8 +60,13 @@ static const struct arch_regs *arch_regs(const struct unwind_request *req)
 	u64 mask = req->sample->user_regs->mask | BIT_ULL(sp);
 	static u64 mapped;
 
-	if (arch.e_machine != req->e_machine || arch.e_flags != req->e_flags) {
-		arch = (struct arch_regs){ .e_machine = req->e_machine, .e_flags = req->e_flags };
+	if (arch.e_machine != req->e_machine || arch.e_flags != req->e_flags ||
+	    arch.word_size != req->word_size) {
+		arch = (struct arch_regs){
+			.e_machine = req->e_machine,
+			.e_flags = req->e_flags,
+			.word_size = req->word_size,
+		};
 		mapped = 0;
 	}
 	if (!(mask & ~mapped))

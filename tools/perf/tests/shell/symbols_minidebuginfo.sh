@@ -24,6 +24,8 @@ cd "$scratch"
 	echo '#define SPIN { for (volatile int i = 0; i < 20000000; i++); }'
 	printf 'void exported%d(void) SPIN\n' 1 2 3 4
 	printf 'static void hidden%d(void) SPIN\n' 1 2 3 4
+	# A second, exported entry point must not end the function around it.
+	echo 'asm(".globl inner; .type inner, %function; .set inner, hidden4 + 4; .size inner, 4");'
 	echo 'int main(void) {'
 	printf 'exported%d(); hidden%d();\n' 1 1 2 2 3 3 4 4
 	echo 'return 0; }'

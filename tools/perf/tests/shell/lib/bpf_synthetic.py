@@ -248,6 +248,15 @@ class Synthetic(PerfTest):
                 self.assertEqual(len(texts), 4, texts)
                 self.assertIn(f"<{NAME}>", texts[1])
 
+    def test_dispatcher_rewritten_after_its_copy(self):
+        name = "bpf_dispatcher_xdp"
+        events = [ksymbol(BASE, 4096, name),
+                  poke(BASE, X86_SUB.ljust(4096, b"\0")), sample(BASE)]
+        self.write("x86_64", *events)
+        self.assertTrue(self.texts(name))
+        self.write("x86_64", *events, sample(BASE + 2048))
+        self.assert_fails("was not recorded", name)
+
     def test_huge_trampoline(self):
         self.write("x86_64", ksymbol(BASE, 1 << 31, TRAMPOLINE),
                    poke(BASE, X86_SUB), sample(BASE))

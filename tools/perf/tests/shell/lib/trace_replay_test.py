@@ -196,12 +196,13 @@ class Replay(unittest.TestCase):
                    '__print_flags(REC->b, "|", { 1, "B" }), REC->a', (10,))
         self.expect("a: 0xa")
 
-    def test_division_after_a_bad_argument(self):
-        for quotient in ("1 / 0", "size %d", '1 / "a"', "8 / 2 * 0",
-                         "8 % (1 - 1)", "8 / -0"):
-            with self.subTest(quotient):
+    def test_operators_after_a_bad_argument(self):
+        for fatal in ("1 / 0", "size %d", '1 / "a"', "8 / 2 * 0", "8 / -0",
+                      "8 % (1 - 1)", "1 ? 0 : REC->a.pid", "1 ? 0 : a;b",
+                      "1 ? 0 : REC->a->a", "1 ? 0 : a++", "1 ? 0 : a = 1"):
+            with self.subTest(fatal):
                 self.boot("<", 8)
-                self.event(["int a:4"], f'"%d %d %s", REC->ent.pid, {quotient}'
+                self.event(["int a:4"], f'"%d %d %s", REC->ent.pid, {fatal}'
                            ', __print_symbolic(REC->a / 2 % 3, { 2, "TWO" })',
                            (10,))
                 self.expect("a: TWO")
