@@ -84,23 +84,22 @@ void perf_env__add_bpf_image(struct perf_env *env, struct bpf_image_copy *copy)
 }
 
 /*
- * Sleeps for a millisecond, unless the side band thread has lately slept more
- * than it was awake. An image that is gone looks like one not yet written, and
- * thousands of them may be queued, with other events behind them.
+ * An image that is gone looks like one not yet written, and thousands of them may
+ * be queued, with other events behind them. So the side band thread may sleep
+ * only as long as it has lately spent on other things.
  */
+static struct {
+	u64 ns;
+	u64 last_copy;
+} sleep_credit = { .ns = WRITE_WAIT_NS, };
+
 static bool wait_for_kernel(void)
 {
-	static u64 credit = WRITE_WAIT_NS, woken;
-	u64 now = rdclock();
-
-	credit = min_t(u64, credit + (now - woken), WRITE_WAIT_NS);
-	woken = now;
-	if (credit < NSEC_PER_MSEC)
+	if (sleep_credit.ns < NSEC_PER_MSEC)
 		return false;
 
-	credit -= NSEC_PER_MSEC;
+	sleep_credit.ns -= NSEC_PER_MSEC;
 	usleep(USEC_PER_MSEC);
-	woken = rdclock();
 	return true;
 }
 
@@ -119,6 +118,8 @@ void perf_env__copy_bpf_image(struct perf_env *env, const struct perf_record_ksy
 	copy->time = time;
 	strlcpy(copy->name, event->name, sizeof(copy->name));
 
+	sleep_credit.ns = min_t(u64, sleep_credit.ns + (rdclock() - sleep_credit.last_copy),
+				WRITE_WAIT_NS);
 	for (;;) {
 		copy->size = read_kcore("/proc/kcore", copy->addr, copy->bytes, size);
 		has_code = copy->size && !bpf_image__is_filler(copy->bytes, copy->size);
@@ -127,6 +128,7 @@ void perf_env__copy_bpf_image(struct perf_env *env, const struct perf_record_ksy
 		/* Read once more after the first bytes show, to get the last ones too. */
 		last_read = has_code;
 	}
+	sleep_credit.last_copy = rdclock();
 
 	if (has_code)
 		perf_env__add_bpf_image(env, copy);

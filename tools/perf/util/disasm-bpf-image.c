@@ -46,7 +46,7 @@ static s64 last_sample(struct annotated_source *src)
 	return last;
 }
 
-/* Returns 0, or SYMBOL_ANNOTATE_ERRNO__BPF_IMAGE_NOT_RECORDED. */
+/* Returns 0, or SYMBOL_ANNOTATE_ERRNO__BPF_IMAGE_REWRITTEN. */
 int bpf_listing__trim_image(struct annotate_args *args)
 {
 	struct annotated_source *src = symbol__annotation(args->ms->sym)->src;
@@ -58,10 +58,9 @@ int bpf_listing__trim_image(struct annotate_args *args)
 	s64 reach = is_dispatcher && sampled >= DISPATCHER_HALF ? 0 : sampled;
 	bool live = true;
 
-	/* The half that ran was written after the copy was made. */
-	if (is_dispatcher && sampled < code->size &&
-	    bpf_image__is_filler(code->bytes + sampled, code->size - sampled))
-		return SYMBOL_ANNOTATE_ERRNO__BPF_IMAGE_NOT_RECORDED;
+	if (is_dispatcher && (sampled >= code->size ||
+			      bpf_image__is_filler(code->bytes + sampled, code->size - sampled)))
+		return SYMBOL_ANNOTATE_ERRNO__BPF_IMAGE_REWRITTEN;
 
 	list_for_each_entry_safe(dl, next, &src->source, al.node) {
 		s64 offset = dl->al.offset;

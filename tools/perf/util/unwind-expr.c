@@ -46,7 +46,9 @@ enum unwind_expr_result unwind_expr__eval(const Dwarf_Op *ops, size_t nr_ops,
 	/* stack[0] stands in for the top of an empty stack. */
 	u64 stack[1 + MAX_DEPTH] = { 0 }, *top = stack;
 
-	for (const Dwarf_Op *op = ops; op < ops + nr_ops; op++) {
+	for (size_t i = 0; i < nr_ops; i++) {
+		const Dwarf_Op *op = &ops[i];
+
 		if (top == stack + MAX_DEPTH)
 			return UNWIND_EXPR__UNSUPPORTED;
 

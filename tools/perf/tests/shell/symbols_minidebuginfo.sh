@@ -23,9 +23,9 @@ cd "$scratch"
 {
 	echo '#define SPIN { for (volatile int i = 0; i < 20000000; i++); }'
 	printf 'void exported%d(void) SPIN\n' 1 2 3 4
-	printf 'static void hidden%d(void) SPIN\n' 1 2 3 4
-	# A second, exported entry point must not end the function around it.
-	echo 'asm(".globl inner; .type inner, %function; .set inner, hidden4 + 4; .size inner, 4");'
+	printf 'static void hidden%d(void) SPIN\n' 1 2 3
+	echo 'static void hidden4(void) { SPIN'
+	echo 'asm(".globl inner; .type inner, %function; inner: nop; .size inner, . - inner"); }'
 	echo 'int main(void) {'
 	printf 'exported%d(); hidden%d();\n' 1 1 2 2 3 3 4 4
 	echo 'return 0; }'
@@ -34,6 +34,7 @@ cc prog.c -O0 -rdynamic -o prog || skip "cc cannot build a program"
 
 comm -13 <(nm -DP --defined-only prog | cut -d' ' -f1 | sort) \
 	 <(nm -P --defined-only prog | awk '$2 ~ /[Tt]/ { print $1 }' | sort) > unexported
+size=$(nm -P -t d prog | awk '$1 == "hidden4" { print $4 + 0 }')
 objcopy --only-keep-debug prog mini
 objcopy -S --keep-symbols=unexported mini
 xz mini
@@ -43,3 +44,7 @@ objcopy --add-section .gnu_debugdata=mini.xz prog
 perf record -q -N -e cpu-clock:u -o perf.data ./prog || skip "cannot record"
 diff -u <(printf 'exported%d\n' 1 2 3 4; printf 'hidden%d\n' 1 2 3 4) \
 	<(perf script -i perf.data -F ip,sym | grep -oE '(exported|hidden)[0-9]' | sort -u)
+
+# A second, exported entry point must not end the function around it.
+diff -u <(echo "$size") \
+	<(perf report -i perf.data -q -F symbol_size,sym | awk '$NF == "hidden4" { print $1 }')

@@ -25,6 +25,21 @@ compare()
 	diff -U 12 general chains | head -n 40
 }
 
+cat > no_cfa.s << 'END'
+	.globl main
+main:	.cfi_startproc simple
+	.cfi_offset %rip, -8
+	mov $100, %eax
+1:	dec %eax
+	jnz 1b
+	ret
+	.cfi_endproc
+	.section .note.GNU-stack
+END
+gcc -o no_cfa no_cfa.s || fail "cannot assemble a function without a CFA"
+step ./no_cfa
+compare "a rule without a CFA"
+
 seed=1
 for flags in "gcc -O0 -fomit-frame-pointer" "gcc -O2 -fno-omit-frame-pointer" \
 	     "clang -O2 -fuse-ld=lld" "gcc -O2 -g -fno-asynchronous-unwind-tables"; do

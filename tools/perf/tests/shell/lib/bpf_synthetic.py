@@ -255,7 +255,7 @@ class Synthetic(PerfTest):
         self.write("x86_64", *events)
         self.assertTrue(self.texts(name))
         self.write("x86_64", *events, sample(BASE + 2048))
-        self.assert_fails("was not recorded", name)
+        self.assert_fails("rewrote this BPF dispatcher", name)
 
     def test_huge_trampoline(self):
         self.write("x86_64", ksymbol(BASE, 1 << 31, TRAMPOLINE),
