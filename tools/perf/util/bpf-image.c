@@ -118,8 +118,8 @@ void perf_env__copy_bpf_image(struct perf_env *env, const struct perf_record_ksy
 	copy->time = time;
 	strlcpy(copy->name, event->name, sizeof(copy->name));
 
-	sleep_credit.ns = min_t(u64, sleep_credit.ns + (rdclock() - sleep_credit.last_copy),
-				WRITE_WAIT_NS);
+	sleep_credit.ns += rdclock() - sleep_credit.last_copy;
+	sleep_credit.ns = min_t(u64, sleep_credit.ns, WRITE_WAIT_NS);
 	for (;;) {
 		copy->size = read_kcore("/proc/kcore", copy->addr, copy->bytes, size);
 		has_code = copy->size && !bpf_image__is_filler(copy->bytes, copy->size);
