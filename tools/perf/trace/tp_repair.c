@@ -26,6 +26,7 @@
 #include "util/trace-event-text.h"
 
 #define MAX_SIZEOF_OPERAND	127
+#define MAX_NESTING		128
 
 #define PRINT_FMT	"\nprint fmt: "
 
@@ -269,11 +270,11 @@ static const char *skip_member(const struct tep_event *event, const char *pos)
 
 /*
  * libtraceevent 1.7 does not only fail on an unknown field or operator. It crashes
- * if the field is in __print_flags(), or the operator is after the ':' of a '?'.
+ * if the field is in __print_flags(), or the operator is after "a ? b : c" or "a[b]".
  */
 static bool has_known_tokens(const struct tep_event *event, const char *arg)
 {
-	bool after_operand = false, after_rec = false;
+	bool after_operand = false, after_word = false, after_rec = false;
 	const char *pos, *next;
 
 	for (pos = skip_spaces(arg); *pos; pos = skip_spaces(next)) {
@@ -288,8 +289,37 @@ static bool has_known_tokens(const struct tep_event *event, const char *arg)
 		}
 		if (!next)
 			return false;
-		/* "(REC)->name" is allowed too. */
-		after_rec = (next - pos == 3 && strstarts(pos, "REC")) || (after_rec && *pos == ')');
+		/* "(REC)->name" is allowed too. After a word, "REC" would be part of a type. */
+		after_rec = (!after_word && next - pos == 3 && strstarts(pos, "REC")) ||
+			    (after_rec && *pos == ')');
+		after_word = isalnum(*pos) || *pos == '_';
+	}
+	return true;
+}
+
+/* To that crash, square brackets and a closing brace are unknown operators too. */
+static bool has_safe_brackets(const char *arg)
+{
+	bool unsafe[MAX_NESTING + 1] = {};
+	int depth = 0;
+
+	for (const char *pos = arg; *pos; pos = next_token(pos)) {
+		if (strchr("[]}", *pos) && unsafe[depth])
+			return false;
+
+		if (strchr("([{", *pos)) {
+			if (++depth > MAX_NESTING)
+				return false;
+			unsafe[depth] = false;
+		} else if (strchr(")]}", *pos)) {
+			if (--depth < 0)
+				return false;
+			unsafe[depth] |= *pos == ']';
+		} else if (strstarts(pos, "->")) {
+			pos++;
+		} else if (strchr(":,?+-*/%&|^<>=", *pos)) {
+			unsafe[depth] = *pos == ':';
+		}
 	}
 	return true;
 }
@@ -300,7 +330,7 @@ static bool parses_as_one_arg(const struct repair *repair, const char *arg)
 	struct tep_event *event;
 	bool ok;
 
-	if (!has_known_tokens(repair->event, arg + 1))
+	if (!has_known_tokens(repair->event, arg + 1) || !has_safe_brackets(arg + 1))
 		return false;
 
 	event = parse_with(repair, "\"%s\"", strlen("\"%s\""), arg);

@@ -199,7 +199,10 @@ class Replay(unittest.TestCase):
     def test_operators_after_a_bad_argument(self):
         for fatal in ("1 / 0", "size %d", '1 / "a"', "8 / 2 * 0", "8 / -0",
                       "8 % (1 - 1)", "1 ? 0 : REC->a.pid", "1 ? 0 : a;b",
-                      "1 ? 0 : REC->a->a", "1 ? 0 : a++", "1 ? 0 : a = 1"):
+                      "1 ? 0 : REC->a->a", "1 ? 0 : a++", "1 ? 0 : a = 1",
+                      "REC->a[1][2]", "1 ? 0 : REC->a[1]", "1 ? 0 : (a)[1]",
+                      "1 ? 0 : a REC->a",
+                      '__print_flags(REC->a, "|", { 1 ? 0 : 1 })'):
             with self.subTest(fatal):
                 self.boot("<", 8)
                 self.event(["int a:4"], f'"%d %d %s", REC->ent.pid, {fatal}'
