@@ -75,13 +75,19 @@ static const char *find_enumerator(struct repair *repair __maybe_unused,
 }
 #endif
 
+/* The kernel's isalnum() knows Latin-1, and libtraceevent does not. */
+static bool is_word_char(char c)
+{
+	return isascii(c) && (isalnum(c) || c == '_');
+}
+
 /* Steps over a word, a quoted string or character, or else one character. */
 static const char *next_token(const char *pos)
 {
 	char quote = *pos;
 
-	if (isalnum(*pos) || *pos == '_') {
-		while (isalnum(*pos) || *pos == '_')
+	if (is_word_char(*pos)) {
+		while (is_word_char(*pos))
 			pos++;
 		return pos;
 	}
@@ -162,7 +168,7 @@ static bool needs_cast(char previous, const char *pos)
 {
 	if (*pos == '(')
 		return strchr("&|^+-*/%<>=!~", previous);
-	return strchr("/%", previous) && (isalnum(*pos) || strchr("_\"'", *pos));
+	return strchr("/%", previous) && (is_word_char(*pos) || strchr("\"'", *pos));
 }
 
 /* Appends the argument to @out. Returns false if libtraceevent would miscalculate it. */
@@ -277,10 +283,14 @@ static bool has_known_tokens(const struct tep_event *event, const char *arg)
 	bool after_operand = false, after_word = false, after_rec = false;
 	const char *pos, *next;
 
+	/* It takes this byte for the end of the file, even in a string. */
+	if (strchr(arg, '\xff'))
+		return false;
+
 	for (pos = skip_spaces(arg); *pos; pos = skip_spaces(next)) {
 		if (strstarts(pos, "->")) {
 			next = after_rec ? skip_member(event, pos) : NULL;
-		} else if (isalnum(*pos) || strchr("_\"')]}", *pos)) {
+		} else if (is_word_char(*pos) || strchr("\"')]}", *pos)) {
 			next = next_token(pos);
 			after_operand = true;
 		} else {
@@ -292,7 +302,7 @@ static bool has_known_tokens(const struct tep_event *event, const char *arg)
 		/* "(REC)->name" is allowed too. After a word, "REC" would be part of a type. */
 		after_rec = (!after_word && next - pos == 3 && strstarts(pos, "REC")) ||
 			    (after_rec && *pos == ')');
-		after_word = isalnum(*pos) || *pos == '_';
+		after_word = is_word_char(*pos);
 	}
 	return true;
 }

@@ -80,7 +80,8 @@ class Recording:
 
     def tracing_data(self):
         def sized(layout, text):
-            return self.pack(layout, len(text.encode())) + text.encode()
+            data = text.encode(errors="surrogateescape")
+            return self.pack(layout, len(data)) + data
 
         page = ("\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
                 f"\tfield: local_t commit;\toffset:8;\tsize:{self.long_size};"
