@@ -201,7 +201,7 @@ class Replay(unittest.TestCase):
                       "8 % (1 - 1)", "1 ? 0 : REC->a.pid", "1 ? 0 : a;b",
                       "1 ? 0 : REC->a->a", "1 ? 0 : a++", "1 ? 0 : a = 1",
                       "REC->a[1][2]", "1 ? 0 : REC->a[1]", "1 ? 0 : (a)[1]",
-                      "1 ? 0 : a REC->a", "1 % \xe9", '1 % "\udcff"',
+                      "1 ? 0 : a REC->a", "1 % \udce9", '1 % "\udcff"',
                       '__print_flags(REC->a, "|", { 1 ? 0 : 1 })'):
             with self.subTest(fatal):
                 self.boot("<", 8)
