@@ -15,11 +15,16 @@
 #include <linux/string.h>
 #include <linux/zalloc.h>
 
+#include "debug.h"
 #include "range-map.h"
 #include "util.h"
 
 /* DIEs nested deeper than this are ignored, which bounds the recursion. */
 #define MAX_DIE_DEPTH 1024
+
+/* DIEs can share a list of ranges, so there may be far more than the file is long. */
+#define MIN_RANGES_ALLOWED (1 << 20)
+#define RANGES_PER_BYTE 4
 
 /* Missing from <dwarf.h>. */
 #define AT_GNU_DISCRIMINATOR 0x2136
@@ -67,6 +72,7 @@ struct dwarf_index {
 	size_t nr_slots, slots_capacity;
 	/* Holds negated slot numbers: of several copies of a function, the first is linked. */
 	struct range_map unit_map;
+	u64 ranges_left;
 };
 
 static Dwarf_Word attr_number(Dwarf_Die *die, unsigned int name, Dwarf_Word otherwise)
@@ -91,7 +97,10 @@ static int add_ranges(struct dwarf_index *index, struct range_map *map, Dwarf_Di
 	ptrdiff_t offset = 0;
 	int nr = 0;
 
-	while ((offset = dwarf_ranges(die, offset, &base, &start, &end)) > 0) {
+	while (index->ranges_left &&
+	       (offset = dwarf_ranges(die, offset, &base, &start, &end)) > 0) {
+		if (!--index->ranges_left)
+			pr_warning_once("Ignoring DWARF with too many address ranges for its size\n");
 		if (start < index->sections.code_start || start >= end)
 			continue;
 		if (range_map__add(map, start, end, value))
@@ -429,6 +438,8 @@ static void read_sections(struct dwarf_index *index, const char *base_section)
 		if (!name || !*name)
 			continue;
 
+		if (shdr.sh_type != SHT_NOBITS)
+			index->ranges_left += RANGES_PER_BYTE * shdr.sh_size;
 		if (shdr.sh_flags & SHF_EXECINSTR)
 			code_start = min_t(u64, code_start, shdr.sh_addr);
 		if (ehdr.e_type == ET_REL && !strcmp(name, base_section))
@@ -458,6 +469,7 @@ struct dwarf_index *dwarf_index__new(Dwfl_Module *mod, const char *section)
 		return NULL;
 
 	index->dwarf = dwarf;
+	index->ranges_left = MIN_RANGES_ALLOWED;
 	/* They differ if the binary was prelinked after its debug file was made. */
 	index->bias = elf_bias - dwarf_bias;
 	read_sections(index, section ?: ".text");

@@ -185,4 +185,43 @@ END
 gcc -nostdlib -static -Wl,-e,0 damaged.s -o damaged
 check "siblings that are children" damaged --only damaged.c:7
 
+# 3,000 inlined calls share one list of 3,000 empty ranges.
+cat > shared.s << 'END'
+	.file	1 "shared.c"
+	.type	f, %function
+f:	.loc	1 7
+	nop
+.Lend:	.size	f, . - f
+
+	.section .debug_abbrev
+	.byte	1, 0x11, 1, 0x11, 1, 0x12, 6, 0x10, 0x17, 0, 0
+	.byte	2, 0x2e, 1, 0x11, 1, 0x12, 6, 0, 0
+	.byte	3, 0x1d, 0, 0x55, 0x17, 0, 0, 0
+
+	.section .debug_info
+	.long	.Lpast - . - 4
+	.short	4
+	.long	0
+	.byte	.Lsize - .Laddr, 1
+.Laddr:	.dc.a	f
+.Lsize:	.long	.Lend - f, 0
+	.byte	2
+	.dc.a	f
+	.long	.Lend - f
+	.rept	3000
+	.byte	3, 0, 0, 0, 0
+	.endr
+	.byte	0, 0
+.Lpast:
+
+	.section .debug_ranges
+	.rept	3000
+	.dc.a	1, 1
+	.endr
+	.dc.a	0, 0
+END
+gcc -nostdlib -static -Wl,-e,0 shared.s -o shared
+check "a shared range list" shared --only shared.c:7 2> said
+grep "too many address ranges" said || { cat said; err=1; }
+
 exit $err
