@@ -4,7 +4,8 @@
 import ctypes
 import struct
 
-IP, TID, TIME, CALLCHAIN, PERIOD, BRANCH_STACK = 1, 2, 4, 32, 256, 2048
+IP, TID, TIME, CALLCHAIN, PERIOD = 1, 2, 4, 32, 256
+RAW, BRANCH_STACK = 1024, 2048
 ANY, ANY_CALL, CALL_STACK, HW_INDEX = 8, 16, 1 << 11, 1 << 17
 KERNEL, USER, COMM_EXEC, MMAP_BUILD_ID = 1, 2, 1 << 13, 1 << 14
 FEATURE_BUILD_ID, FEATURE_ARCH, FEATURE_NRCPUS = 2, 6, 7
@@ -73,12 +74,14 @@ class Recording:
                 + struct.pack("<Q", period))
         if self.sample_type & CALLCHAIN:
             body += struct.pack("<QqQQ", 3, -512, ip, ip + 1)
+        if self.sample_type & RAW:
+            body += struct.pack("<I", 0)
         if self.branch_type:
             body += struct.pack("<Q", len(branches))
             body += struct.pack("<Q", 7) * bool(self.branch_type & HW_INDEX)
             body += b"".join(struct.pack("<QQQ", *branch, 0)
                              for branch in branches)
-        return record(9, misc, body)
+        return record(9, misc, padded(body))
 
     def add_build_id(self, path, build_id, misc=USER):
         self.build_ids.append(record(

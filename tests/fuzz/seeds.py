@@ -76,8 +76,9 @@ def tracepoint():
     for text in texts + chance.sample(own, min(len(own), NR_FORMATS)):
         payload = bytes(chance.choice((0, 0, 1, 2, 16, 65))
                         for _ in range(96))
+        strings = f"{text}\0{some_filter(text)}\0"
         yield (bytes([4 * ("sys_enter" in text), 8]) +
-               f"{text}\0{some_filter(text)}\0".encode() + payload)
+               strings.encode(errors="surrogateescape") + payload)
 
 
 def bpf_records():

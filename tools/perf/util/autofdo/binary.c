@@ -182,7 +182,8 @@ static size_t get_code(const struct autofdo_binary *binary, u64 addr, const u8 *
 		const GElf_Phdr *segment = &binary->segments[i];
 		u64 skip = addr - segment->p_vaddr;
 
-		if (skip < segment->p_filesz && segment->p_offset + skip < size) {
+		if (skip < segment->p_filesz && segment->p_offset < size &&
+		    skip < size - segment->p_offset) {
 			*code = (const u8 *)image + segment->p_offset + skip;
 			return size - (segment->p_offset + skip);
 		}

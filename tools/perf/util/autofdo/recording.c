@@ -237,7 +237,7 @@ static void show_progress(struct recording *rec, const struct perf_sample *sampl
 }
 
 /* A sample counts once whatever its period, which throttling and -F keep changing. */
-static int process_sample(const struct perf_tool *tool, union perf_event *event __maybe_unused,
+static int process_sample(const struct perf_tool *tool, union perf_event *event,
 			  struct perf_sample *sample, struct machine *machine __maybe_unused)
 {
 	struct autofdo_sample brief = { .ip = sample->ip, .pid = sample->pid, .tid = sample->tid };
@@ -247,6 +247,9 @@ static int process_sample(const struct perf_tool *tool, union perf_event *event 
 
 	if (rec->nr_samples++ % SAMPLES_PER_PROGRESS == 0)
 		show_progress(rec, sample);
+	/* Raw data before the branches has lost its padding. */
+	if (branches && ((const void *)branches - (void *)event) % sizeof(u64))
+		return -EFAULT;
 	if (branches)
 		brief.nr_branches = sample->branch_stack->nr;
 
