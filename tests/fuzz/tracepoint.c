@@ -101,10 +101,15 @@ static struct tep_event *parse(struct tep_handle *tep, char *format, char *syste
 {
 	struct sigaction escape = { .sa_handler = give_up }, segv, fpe;
 
+	trace_event_text__add_format(tep, format, strlen(format));
+	/* Before 1.7.2 it frees a token of sizeof twice. The repair still sees the word. */
+	for (char *word = format; (word = strstr(word, "sizeof"));)
+		*word = 'z';
+
 	sigaction(SIGSEGV, &escape, &segv);
 	sigaction(SIGFPE, &escape, &fpe);
 	if (!sigsetjmp(crashed, /*savesigs=*/1))
-		parse_event_file(tep, format, strlen(format), system);
+		tep_parse_event(tep, format, strlen(format), system);
 	sigaction(SIGSEGV, &segv, NULL);
 	sigaction(SIGFPE, &fpe, NULL);
 	return tep_get_first_event(tep);
