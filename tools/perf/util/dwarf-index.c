@@ -23,7 +23,7 @@
 #define MAX_DIE_DEPTH 1024
 
 /* DIEs can share a list of ranges, so there may be far more than the file is long. */
-#define MIN_RANGES_ALLOWED (1 << 20)
+#define MIN_RANGES_ALLOWED 1000000
 #define RANGES_PER_BYTE 4
 
 /* Missing from <dwarf.h>. */
@@ -438,8 +438,6 @@ static void read_sections(struct dwarf_index *index, const char *base_section)
 		if (!name || !*name)
 			continue;
 
-		if (shdr.sh_type != SHT_NOBITS)
-			index->ranges_left += RANGES_PER_BYTE * shdr.sh_size;
 		if (shdr.sh_flags & SHF_EXECINSTR)
 			code_start = min_t(u64, code_start, shdr.sh_addr);
 		if (ehdr.e_type == ET_REL && !strcmp(name, base_section))
@@ -458,6 +456,7 @@ struct dwarf_index *dwarf_index__new(Dwfl_Module *mod, const char *section)
 	Dwarf_Addr elf_bias, dwarf_bias;
 	Dwarf *dwarf = dwfl_module_getdwarf(mod, &dwarf_bias);
 	struct dwarf_index *index;
+	size_t file_size = 0;
 
 	if (!dwarf || !dwfl_module_getelf(mod, &elf_bias)) {
 		errno = ENODATA;
@@ -469,7 +468,8 @@ struct dwarf_index *dwarf_index__new(Dwfl_Module *mod, const char *section)
 		return NULL;
 
 	index->dwarf = dwarf;
-	index->ranges_left = MIN_RANGES_ALLOWED;
+	elf_rawfile(dwarf_getelf(dwarf), &file_size);
+	index->ranges_left = MIN_RANGES_ALLOWED + RANGES_PER_BYTE * (u64)file_size;
 	/* They differ if the binary was prelinked after its debug file was made. */
 	index->bias = elf_bias - dwarf_bias;
 	read_sections(index, section ?: ".text");

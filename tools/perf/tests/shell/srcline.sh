@@ -219,8 +219,18 @@ f:	.loc	1 7
 	.dc.a	1, 1
 	.endr
 	.dc.a	0, 0
+
+	.section .unused
+	.skip	12345
 END
 gcc -nostdlib -static -Wl,-e,0 shared.s -o shared
+# What a section claims as its size must not raise the limit.
+python3 - << 'END'
+import struct
+with open("shared", "r+b") as file:
+    file.seek(file.read().rindex(struct.pack("L", 12345)))
+    file.write(struct.pack("L", 1 << 30))
+END
 check "a shared range list" shared --only shared.c:7 2> said
 grep "too many address ranges" said || { cat said; err=1; }
 
