@@ -274,10 +274,17 @@ static const char *skip_member(const struct tep_event *event, const char *pos)
 	       has_field(event->format.common_fields, name, len) ? name + len : NULL;
 }
 
-/*
- * libtraceevent 1.7 does not only fail on an unknown field or operator. It crashes
- * if the field is in __print_flags(), or the operator is after "a ? b : c" or "a[b]".
- */
+/* libtraceevent 1.7 crashes if the next field after "__print_flags(" is unknown. */
+static bool has_known_fields(const struct tep_event *event, const char *arg)
+{
+	for (const char *pos = arg; *pos; pos = next_token(pos)) {
+		if (strstarts(pos, "->") && !skip_member(event, pos))
+			return false;
+	}
+	return true;
+}
+
+/* It crashes on an unknown operator too, after "a ? b : c" or "a[b]". */
 static bool has_known_tokens(const struct tep_event *event, const char *arg)
 {
 	bool after_operand = false, after_word = false, after_rec = false;
@@ -350,6 +357,19 @@ static bool parses_as_one_arg(const struct repair *repair, const char *arg)
 	return ok;
 }
 
+/* At some tokens libtraceevent stops, and reports no failure. @args begins with a comma. */
+static bool was_parsed_whole(const struct tep_event *event, const char *args)
+{
+	const struct tep_print_arg *arg = event->print_fmt.args;
+
+	if (event->flags & TEP_EVENT_FL_FAILED)
+		return false;
+
+	for (; arg && *args == ','; arg = arg->next)
+		args = end_of_arg(args + 1);
+	return !arg && *args != ',';
+}
+
 struct tep_event *tp_repair(const struct tep_event *event, const struct btf *(*get_btf)(void *ctx),
 			    void *ctx)
 {
@@ -360,11 +380,11 @@ struct tep_event *tp_repair(const struct tep_event *event, const struct btf *(*g
 		.ctx = ctx,
 	};
 	const char *format = repair.text ? strstr(repair.text, PRINT_FMT) : NULL;
-	bool failed = event->flags & TEP_EVENT_FL_FAILED;
 	struct tep_event *repaired = NULL;
 	struct strbuf args = STRBUF_INIT;
 	const char *first, *pos, *end;
 	int nr = 0;
+	bool whole;
 
 	/* Each argument is parsed together with all the fields. */
 	if (!format || tp_count_fields(event) > TP_FORMAT_MAX_ARGS)
@@ -372,6 +392,7 @@ struct tep_event *tp_repair(const struct tep_event *event, const struct btf *(*g
 	format += strlen(PRINT_FMT);
 	repair.fields_len = format - repair.text;
 	first = end_of_arg(format);
+	whole = was_parsed_whole(event, first);
 
 	for (pos = first; *pos == ','; pos = end) {
 		size_t start = args.len;
@@ -380,7 +401,8 @@ struct tep_event *tp_repair(const struct tep_event *event, const struct btf *(*g
 		if (++nr > TP_FORMAT_MAX_ARGS || strbuf_addch(&args, ','))
 			goto out;
 		if (resolve_constants(&repair, skip_address_of(pos + 1, end), end, &args) &&
-		    (!failed || parses_as_one_arg(&repair, args.buf + start)))
+		    has_known_fields(event, args.buf + start) &&
+		    (whole || parses_as_one_arg(&repair, args.buf + start)))
 			continue;
 		if (strbuf_setlen(&args, start) || strbuf_addstr(&args, ", 0"))
 			goto out;

@@ -210,6 +210,20 @@ class Replay(unittest.TestCase):
                            (10,))
                 self.expect("a: TWO")
 
+    def test_arguments_after_a_silent_stop(self):
+        for fatal in ('__print_flags(REC->b, "|", { 1, "B" })',
+                      "1 ? 0 : REC->a.pid"):
+            with self.subTest(fatal):
+                self.boot("<", 8)
+                self.event(["int a:4"], '"%x", REC->a, REC->a NO_ENUM, ' +
+                           fatal, (10,))
+                self.expect("a: 0xa")
+
+    def test_unknown_field_after_a_dropped_argument(self):
+        self.event(["int a:4"], '"%x %s %d %d", REC->a, __print_flags(1, "|", '
+                   '{ 1, "B" }), REC->a + NO_ENUM, REC->b', (10,))
+        self.expect("a: 0xa")
+
     def test_sizeof(self):
         self.event(["u8 a[9]:9", "u8 b[9]:9", "u8 c[3]:3", "u8 d[3]:3"],
                    '"%d %s %s %s %s", sizeof(struct unknown), '
