@@ -2,6 +2,7 @@
 #include "synth-recording.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -127,12 +128,16 @@ static void forget_unmapped(struct synth_recording *rec, pid_t pid)
 
 int synth_recording__update_maps(struct synth_recording *rec, pid_t pid)
 {
+	unsigned int timeout = proc_map_timeout;
 	int err;
 
 	memset(rec->event, 0, sizeof(*rec->event));
+	/* The process is stopped, so its maps come to an end however busy the machine is. */
+	proc_map_timeout = UINT_MAX;
 	err = perf_event__synthesize_mmap_events(&rec->tool, rec->event, pid, pid, process_mmap,
 						 &rec->session->machines.host,
 						 rec->attr.mmap_data);
+	proc_map_timeout = timeout;
 	forget_unmapped(rec, pid);
 	return err ? -EIO : 0;
 }

@@ -5,6 +5,7 @@
 
 #if defined(HAVE_LIBDW_SUPPORT) && (defined(__x86_64__) || defined(__aarch64__))
 
+#include <limits.h>
 #include <pthread.h>
 #include <unistd.h>
 #include <dwarf-regs.h>
@@ -12,6 +13,7 @@
 
 #include "debug.h"
 #include "env.h"
+#include "event.h"
 #include "machine.h"
 #include "map.h"
 #include "maps.h"
@@ -115,13 +117,17 @@ static int test__unwind_cache(struct test_suite *test __maybe_unused, int subtes
 {
 	struct perf_sample sample;
 	struct unwind_request req = { .sample = &sample, .e_machine = EM_HOST };
+	unsigned int timeout = proc_map_timeout;
 	struct perf_env host_env;
 	struct machine *machine;
 	int err = TEST_FAIL;
 
 	perf_env__init(&host_env);
 	perf_sample__init(&sample, /*all=*/true);
+	/* On a busy machine, the time limit would cut off the last map: the stack. */
+	proc_map_timeout = UINT_MAX;
 	machine = machine__new_live(&host_env, /*kernel_maps=*/false, getpid());
+	proc_map_timeout = timeout;
 	if (machine)
 		req.thread = machine__find_thread(machine, getpid(), getpid());
 
@@ -129,10 +135,11 @@ static int test__unwind_cache(struct test_suite *test __maybe_unused, int subtes
 		if (!perf_reg_value(&req.ip, sample.user_regs, perf_arch_reg_ip(EM_HOST)) &&
 		    !perf_reg_value(&req.sp, sample.user_regs, perf_arch_reg_sp(EM_HOST)))
 			err = run_workers(&req);
-		zfree(&sample.user_stack.data);
-		zfree(&sample.user_regs->regs);
 	}
 
+	zfree(&sample.user_stack.data);
+	if (sample.user_regs)
+		zfree(&sample.user_regs->regs);
 	perf_sample__exit(&sample);
 	thread__put(req.thread);
 	machine__delete(machine);
