@@ -6,12 +6,14 @@
  */
 #include "fuzz.h"
 
+#include <dlfcn.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <string.h>
 #include <bpf/btf.h>
 #include <linux/bits.h>
 #include <linux/ctype.h>
+#include <sanitizer/lsan_interface.h>
 
 #include "trace/btf_arg.h"
 #include "trace/ksyms.h"
@@ -91,6 +93,23 @@ static void apply_filter(const char *filter, const struct tp_plan *plan, struct 
 	free(expanded);
 }
 
+/*
+ * libtraceevent loses tokens of a format that it cannot parse. No suppression finds
+ * those from asprintf(), where the chain of frame pointers ends.
+ */
+enum tep_errno tep_parse_format(struct tep_handle *tep, struct tep_event **event, const char *text,
+				unsigned long size, const char *system)
+{
+	static typeof(tep_parse_format) *real;
+	enum tep_errno err;
+
+	real = real ?: dlsym(RTLD_NEXT, __func__);
+	__lsan_disable();
+	err = real(tep, event, text, size, system);
+	__lsan_enable();
+	return err;
+}
+
 static void give_up(int sig __maybe_unused)
 {
 	siglongjmp(crashed, 1);
@@ -108,8 +127,10 @@ static struct tep_event *parse(struct tep_handle *tep, char *format, char *syste
 
 	sigaction(SIGSEGV, &escape, &segv);
 	sigaction(SIGFPE, &escape, &fpe);
+	__lsan_disable();
 	if (!sigsetjmp(crashed, /*savesigs=*/1))
 		tep_parse_event(tep, format, strlen(format), system);
+	__lsan_enable();
 	sigaction(SIGSEGV, &segv, NULL);
 	sigaction(SIGFPE, &fpe, NULL);
 	return tep_get_first_event(tep);
