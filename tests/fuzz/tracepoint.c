@@ -103,7 +103,8 @@ enum tep_errno tep_parse_format(struct tep_handle *tep, struct tep_event **event
 	static typeof(tep_parse_format) *real;
 	enum tep_errno err;
 
-	real = real ?: dlsym(RTLD_NEXT, __func__);
+	if (!real)
+		real = dlsym(RTLD_NEXT, __func__);
 	__lsan_disable();
 	err = real(tep, event, text, size, system);
 	__lsan_enable();
