@@ -99,3 +99,17 @@ perf script -i during -F ip,sym > samples
 annotate during bpf_dispatcher_xdp || fail "cannot annotate the dispatcher"
 grep -Eq 'je .*<bpf_prog_\w+_on_packet>' listing || fail "wrong dispatcher"
 [ "$(wc -l < listing)" -lt 20 ] || fail "the dispatcher's listing does not end"
+
+echo "Gone before it was copied"
+# With only its headers, kcore has filler at every address, however long perf waits.
+head -c 4096 /proc/kcore > filler
+truncate -s "$(stat -c %s /proc/kcore)" filler
+mount --bind filler /proc/kcore
+perf stat -x ' ' -o sleeps -e syscalls:sys_enter_clock_nanosleep -- \
+	perf record -q -B -N -e cpu-clock:k -F 500 -o gone -- perf test -w bpf_run fentry 1000
+umount /proc/kcore
+sleeps=$(awk '/nanosleep/ { print $1 }' sleeps)
+echo "gone: $sleeps sleeps"
+[ "$sleeps" -eq 200 ] || fail "the wait is not 200 sleeps"
+! annotate gone "$trampoline" || fail "annotated filler"
+grep -q 'trampoline was not recorded' listing || fail "wrong reason"
