@@ -274,7 +274,7 @@ static const char *skip_member(const struct tep_event *event, const char *pos)
 	       has_field(event->format.common_fields, name, len) ? name + len : NULL;
 }
 
-/* libtraceevent 1.7 crashes if the next field after "__print_flags(" is unknown. */
+/* libtraceevent 1.7 crashes on an unknown field after __print_flags or __print_symbolic. */
 static bool has_known_fields(const struct tep_event *event, const char *arg)
 {
 	for (const char *pos = arg; *pos; pos = next_token(pos)) {
@@ -404,6 +404,8 @@ struct tep_event *tp_repair(const struct tep_event *event, const struct btf *(*g
 		    has_known_fields(event, args.buf + start) &&
 		    (whole || parses_as_one_arg(&repair, args.buf + start)))
 			continue;
+		/* The first parse may never have got past this one. */
+		whole = false;
 		if (strbuf_setlen(&args, start) || strbuf_addstr(&args, ", 0"))
 			goto out;
 	}

@@ -219,6 +219,11 @@ class Replay(unittest.TestCase):
                            fatal, (10,))
                 self.expect("a: 0xa")
 
+    def test_silent_stop_after_a_split_argument(self):
+        self.event(["int a:4", "int b:4"], '"%x", 1 + REC->b x 2, '
+                   'REC->b NO_ENUM, 1 ? 0 : REC->b.pid', (10, 0))
+        self.expect("a: 10")
+
     def test_unknown_field_after_a_dropped_argument(self):
         self.event(["int a:4"], '"%x %s %d %d", REC->a, __print_flags(1, "|", '
                    '{ 1, "B" }), REC->a + NO_ENUM, REC->b', (10,))
