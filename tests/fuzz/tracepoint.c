@@ -31,6 +31,7 @@
 static struct ksyms ksyms = { .loaded = true, .stext = 0x100 };
 static struct btf *btf;
 static sigjmp_buf crashed;
+static int open_handles;
 
 void fuzz__init(void)
 {
@@ -100,15 +101,30 @@ static void apply_filter(const char *filter, const struct tp_plan *plan, struct 
 enum tep_errno tep_parse_format(struct tep_handle *tep, struct tep_event **event, const char *text,
 				unsigned long size, const char *system)
 {
-	static typeof(tep_parse_format) *real;
+	typeof(tep_parse_format) *real = dlsym(RTLD_NEXT, __func__);
 	enum tep_errno err;
 
-	if (!real)
-		real = dlsym(RTLD_NEXT, __func__);
 	__lsan_disable();
 	err = real(tep, event, text, size, system);
 	__lsan_enable();
 	return err;
+}
+
+/* An event, being exempt from the search for leaks, would hide that of its handle. */
+struct tep_handle *tep_alloc(void)
+{
+	typeof(tep_alloc) *real = dlsym(RTLD_NEXT, __func__);
+
+	open_handles++;
+	return real();
+}
+
+void tep_free(struct tep_handle *tep)
+{
+	typeof(tep_free) *real = dlsym(RTLD_NEXT, __func__);
+
+	open_handles--;
+	real(tep);
 }
 
 static void give_up(int sig __maybe_unused)
@@ -165,6 +181,7 @@ void fuzz__run(struct input in)
 
 	trace_event_text__forget(tep);
 	tep_free(tep);
+	fuzz__assert(!open_handles);
 	free(payload);
 	free(filter);
 	free(format);
