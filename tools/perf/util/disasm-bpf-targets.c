@@ -113,8 +113,12 @@ static struct target find_target(const struct listing *listing, u64 addr)
 }
 
 /* With --asm-raw, objdump puts bytes or words before the mnemonic. */
-static const char *find_mnemonic(const char *line)
+static const char *find_mnemonic(const struct annotation_options *options, const char *line)
 {
+	/* Some mnemonics, such as powerpc's "bf", look like a byte. */
+	if (options->disassembler_used != PERF_DISASM_OBJDUMP || !options->show_asm_raw)
+		return skip_spaces(line);
+
 	for (;;) {
 		size_t len;
 
@@ -140,13 +144,19 @@ static bool is_branch(const struct listing *listing, struct disasm_line *dl, con
 }
 
 /* A direct branch ends in its target. Returns where that starts, or NULL. */
-static const char *find_address(const char *operands, const char *end, int base, u64 *addr)
+static const char *find_address(const char *operands, const char *end, int base, u64 pc, u64 *addr)
 {
 	const char *start = end;
 	char *parsed;
 
 	while (start > operands && !isspace(start[-1]) && start[-1] != ',')
 		start--;
+
+	/* LLVM has ".+8" on powerpc. */
+	if (start != end && *start == '.') {
+		*addr = pc + strtoll(start + 1, &parsed, 10);
+		return parsed == end ? start : NULL;
+	}
 
 	/* capstone has "#0x1234" on Arm, and LLVM a minus sign if the top bit is set. */
 	if (start == end || !(isxdigit(*start) || *start == '#' || *start == '-'))
@@ -225,7 +235,8 @@ static int rewrite_branch(const struct listing *listing, struct disasm_line *dl,
 		end--;
 
 	/* Only objdump omits the "0x", and LLVM has decimal for some machines. */
-	start = find_address(operands, end, is_objdump ? 16 : 0, &addr);
+	start = find_address(operands, end, is_objdump ? 16 : 0, args->bpf->addr + dl->al.offset,
+			     &addr);
 	if (start) {
 		addr &= listing->addr_mask;
 		local = addr - args->bpf->addr < symbol__size(args->ms->sym);
@@ -264,7 +275,7 @@ static int rewrite_branch(const struct listing *listing, struct disasm_line *dl,
 
 static int rewrite_line(const struct listing *listing, struct disasm_line *dl)
 {
-	const char *mnemonic = find_mnemonic(dl->al.line);
+	const char *mnemonic = find_mnemonic(listing->args->options, dl->al.line);
 	char *name;
 
 	if (*mnemonic && is_branch(listing, dl, mnemonic))

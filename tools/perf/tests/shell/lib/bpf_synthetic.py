@@ -167,6 +167,19 @@ class Synthetic(PerfTest):
                              ["lgr", "brasl", "br"])
             self.assertIn(f"<{SUB}>", texts[1])
 
+    def test_powerpc(self):
+        # mflr r0; bl sub; bne .-4; blr
+        main = struct.pack("<4I", 0x7c0802a6, 0x48000ffd, 0x4082fffc,
+                           0x4e800020)
+        self.write_program("ppc64le", main, main[-4:], 0xc008000000002000)
+        for disassembler in self.foreign_disassemblers():
+            texts = self.texts(NAME, disassembler=disassembler)
+            self.assertEqual(len(texts), 4, texts)
+            self.assertIn("mflr", texts[0])
+            self.assertRegex(texts[1], rf"\bbl \w+ <{SUB}>")
+            self.assertIn(f"<{NAME}+0x4>", texts[2])
+            self.assertIn("blr", texts[3])
+
     def test_32_bit(self):
         self.write_program("i686", base=0xf8001000)
         for disassembler in disassemblers():
