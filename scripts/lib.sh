@@ -98,7 +98,7 @@ lgit() { git -C "$linux" "$@"; }
 # Options for perf's makefile. A newer rustc's objects break Debian 12's linker
 # plugin, and another Python may come first on PATH. Warnings are for "make
 # lint" to reject: a user's newer compiler or shellcheck must not stop a build.
-read -ra perf_options <<< "LIBUNWIND=1 NO_RUST=1 NO_SHELLCHECK=1 WERROR=${WERROR:-0} \
+read -ra perf_options <<< "LIBUNWIND=1 CORESIGHT=1 NO_RUST=1 NO_SHELLCHECK=1 WERROR=${WERROR:-0} \
 PYTHON=/usr/bin/python3 prefix=${PERF_PREFIX:-/usr/local} ${PERF_OPTIONS-}"
 
 # The fuzzers link the same objects. DEBUG=1 keeps assert(), and leaves the -O to us.
