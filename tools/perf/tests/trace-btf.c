@@ -112,6 +112,7 @@ static bool enum_is(struct btf *btf, const struct btf_arg *arg, u64 value, const
 static int check_enums(struct btf *btf)
 {
 	struct btf_arg color = {}, wide = {};
+	u32 last = 0;
 	u64 value;
 
 	btf_arg__resolve(&color, btf, "enum color");
@@ -131,6 +132,12 @@ static int check_enums(struct btf *btf)
 	TEST_ASSERT_VAL("name inside a filter",
 			btf_enum__value(btf, color.enum_type, "REDDER)", 6, &value) && value == 1);
 	TEST_ASSERT_VAL("prefix", !btf_enum__value(btf, color.enum_type, "REDD", 4, &value));
+
+	TEST_ASSERT_VAL("in any enum",
+			btf_enum__find(btf, &last, "BIG", 3, &value) && value == BIG_VALUE);
+	TEST_ASSERT_VAL("before the last match",
+			!strcmp(btf_enum__find(btf, &last, "RED", 3, &value) ?: "", "color"));
+	TEST_ASSERT_VAL("in none", !btf_enum__find(btf, &last, "BLUE", 4, &value));
 	return TEST_OK;
 }
 

@@ -2,12 +2,7 @@
 #ifndef __PERF_TRACE_BTF_ARG_H
 #define __PERF_TRACE_BTF_ARG_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <linux/types.h>
-
-struct btf;
-struct btf_type;
+#include "util/btf-enum.h"
 
 enum btf_arg_kind {
 	BTF_ARG_UNRESOLVED,
@@ -24,10 +19,5 @@ struct btf_arg {
 
 /* Looks up @c_type, as spelled in a format file. Searches only once, even if it fails. */
 enum btf_arg_kind btf_arg__resolve(struct btf_arg *arg, const struct btf *btf, const char *c_type);
-
-/* These take both BTF_KIND_ENUM and BTF_KIND_ENUM64. A miss gives NULL or false. */
-const char *btf_enum__name(const struct btf *btf, const struct btf_type *type, u64 value);
-bool btf_enum__value(const struct btf *btf, const struct btf_type *type,
-		     const char *name, size_t len, u64 *value);
 
 #endif /* __PERF_TRACE_BTF_ARG_H */
