@@ -98,7 +98,9 @@ lgit() { git -C "$linux" "$@"; }
 # Options for perf's makefile. A newer rustc's objects break Debian 12's linker
 # plugin, and another Python may come first on PATH. Warnings are for "make
 # lint" to reject: a user's newer compiler or shellcheck must not stop a build.
-read -ra perf_options <<< "LIBUNWIND=1 CORESIGHT=1 NO_RUST=1 NO_SHELLCHECK=1 WERROR=${WERROR:-0} \
+# A library that is linked slows the start of every command.
+read -ra perf_options <<< "LIBUNWIND=1 CORESIGHT=1 LIBPERL=1 LIBCAPSTONE_DLOPEN=1 \
+LIBDEBUGINFOD_DLOPEN=1 NO_RUST=1 NO_SHELLCHECK=1 WERROR=${WERROR:-0} \
 PYTHON=/usr/bin/python3 prefix=${PERF_PREFIX:-/usr/local} ${PERF_OPTIONS-}"
 
 # The fuzzers link the same objects. DEBUG=1 keeps assert(), and leaves the -O to us.
@@ -107,9 +109,20 @@ sanitizer_options=(CC=clang CXX=clang++ DEBUG=1 "EXTRA_CFLAGS=-O1 -gline-tables-
 -fno-omit-frame-pointer -fsanitize=address,undefined,fuzzer-no-link -DREFCNT_CHECKING=1"
 	"CFLAGS_builtin-test.o=-mllvm -asan-stack=0")
 
+# has_header FILE [FLAG...]
+has_header()
+{
+	printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | gcc "${@:2}" -E - > /dev/null 2>&1
+}
+
 # perf_make TREE OUTPUT [ARGUMENT...]
 perf_make()
 {
+	local -x PKG_CONFIG_PATH=${PKG_CONFIG_PATH-}
+
+	# Debian 12 has that library without its headers.
+	has_header babeltrace2-ctf-writer/writer.h ||
+		PKG_CONFIG_PATH=$top/scripts/babeltrace1:$PKG_CONFIG_PATH
 	env -u MAKEFLAGS -u MFLAGS -u MAKELEVEL -u DESTDIR make -C "$1/tools/perf" -f Makefile.perf \
 		--no-print-directory -j"${JOBS:-$(nproc)}" O="$2" "${perf_options[@]}" "${@:3}" < /dev/null
 }
