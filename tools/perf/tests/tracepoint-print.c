@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include "debug.h"
 #include "tests.h"
-#include "util/tracepoint/internal.h"
+#include "util/tracepoint/filter.h"
 
 static int differs(const char *input, const char *expected, const char *actual)
 {
@@ -230,6 +230,67 @@ static int test__callbacks(struct test_suite *test __maybe_unused, int subtest _
 	return failures ? TEST_FAIL : TEST_OK;
 }
 
+static int test__bad_filters(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	/* A filter, and what is left of it at the problem. */
+	static const char * const cases[][2] = {
+		{ "!(f < 1 || CPU & CPUS{0,1}) && COMM ~ '[!a]&&'", "none" },
+		{ "f == 1 && g == 2", "g == 2" }, { "f = 1", "= 1" }, { "f ~ \"a\"", "~ \"a\"" },
+		{ "f == -1", "-1" }, { "f == 1)", ")" }, { "(f == 1", "" }, { "f == 1 &&", "" },
+		{ "COMM == a", "a" }, { "COMM == \"a", "\"a" },
+	};
+	struct tep_event *event = new_event("u8 f", 1, "\"\"");
+	int failures = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct tp_parser p = {
+			.event = event, .filter = cases[i][0], .compare = tp_parser__check
+		};
+
+		tp_filter__delete(tp_parser__parse(&p));
+		failures += differs(p.filter, cases[i][1], p.place ?: "none");
+	}
+	delete_event(event);
+	return failures ? TEST_FAIL : TEST_OK;
+}
+
+static int test__values(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	static const char parts[] = "\"%s,%u\", __print_symbolic(REC->f >> 13 & 7, { 2, \"be\" }), "
+				    "REC->f & 7";
+	static const struct {
+		const char *field, *print_fmt, *text;
+		u64 value, mask;
+	} cases[] = {
+		{ "u32 f", "\"%s\", " FLAGS, "AB | C|0x100", 0x107, 0xffffffff },
+		{ "u32 f", "\"%s\", " FLAGS, "B", 0, 0 },
+		{ "u32 f", parts, "be,5", 0x4005, 0xe007 },
+		{ "u32 f", parts, "be", 0x4000, 0xe000 },
+		{ "u32 f", parts, "be,8", 0, 0 },
+		{ "dev_t f", "\"\"", "254:3", 254 << 20 | 3, 0xffffffff },
+		{ "u8 f[4]", "\"%pI4\", REC->f", "127.0.0.1", 0x0100007f, 0xffffffff },
+	};
+	struct tp_printer *printer = tp_printer__new(&(struct tp_printer_opts){});
+	int failures = !printer;
+
+	for (size_t i = 0; printer && i < ARRAY_SIZE(cases); i++) {
+		struct tep_event *event = new_event(cases[i].field, 4, cases[i].print_fmt);
+		struct tp_plan *plan = tp_plan__new(printer, event, /*priv=*/NULL);
+		u64 value, mask;
+
+		if (!plan || !tp_item__parse(plan, plan->items, cases[i].text, &value, &mask))
+			value = mask = 0;
+		if (value != cases[i].value || mask != cases[i].mask) {
+			pr_debug("%s gives the wrong value or mask\n", cases[i].text);
+			failures++;
+		}
+		tp_plan__delete(plan);
+		delete_event(event);
+	}
+	tp_printer__delete(printer);
+	return failures ? TEST_FAIL : TEST_OK;
+}
+
 /* There are two functions called "twin". */
 static int find_function(void *ctx __maybe_unused, const struct tp_column *field __maybe_unused,
 			 const char *name, size_t *cursor, u64 *start, u64 *size)
@@ -256,18 +317,18 @@ static int test__filters(struct test_suite *test __maybe_unused, int subtest __m
 		{ "f.function == other", "", false },
 	};
 	const struct tp_printer_opts opts = { .find_function = find_function };
-	const struct tp_record record = BYTES("\x43");
+	struct tp_sample sample = { .record = BYTES("\x43") };
 	struct tep_event *event = new_event("u8 f", 1, "\"%s\", " FLAGS);
 	struct tp_printer *printer = tp_printer__new(&opts);
 	struct tp_plan *plan = printer ? tp_plan__new(printer, event, /*priv=*/NULL) : NULL;
 	int failures = !plan;
 
 	for (size_t i = 0; plan && i < ARRAY_SIZE(cases); i++) {
-		char *expanded = tp_filter__expand(plan, cases[i].filter);
+		char *expanded = tp_filter__expand(plan, cases[i].filter, /*for_kernel=*/true);
 		struct tp_filter *filter = tp_filter__new(plan, cases[i].filter);
 
 		failures += differs(cases[i].filter, cases[i].expanded, expanded ?: "");
-		if ((filter && tp_filter__match(filter, &record)) != cases[i].matches) {
+		if ((filter && tp_filter__match(filter, &sample)) != cases[i].matches) {
 			pr_debug("%s gives the wrong verdict\n", cases[i].filter);
 			failures++;
 		}
@@ -286,6 +347,8 @@ static struct test_case tests__tracepoint_print[] = {
 	TEST_CASE("Fields", fields),
 	TEST_CASE("Strings of system calls", captured),
 	TEST_CASE("Callbacks", callbacks),
+	TEST_CASE("Bad filters", bad_filters),
+	TEST_CASE("Values from their text", values),
 	TEST_CASE("Filters", filters),
 	{ .name = NULL, }
 };

@@ -262,6 +262,9 @@ struct tp_item {
 	u32				memo_id;
 };
 
+/* Prints the value alone, and without the command's beautifier. */
+void tp_item__print(const struct tp_item *item, const struct tp_record *record, struct outbuf *out);
+
 struct tp_plan {
 	struct tp_printer	*printer;
 	struct tep_event	*event;

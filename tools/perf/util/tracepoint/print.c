@@ -420,6 +420,17 @@ static void print_value(const struct tp_item *item, struct tp_bytes bytes, struc
 	}
 }
 
+void tp_item__print(const struct tp_item *item, const struct tp_record *record, struct outbuf *out)
+{
+	struct line line = { record, .out = out };
+	struct tp_item plain = *item;
+	struct tp_bytes bytes;
+
+	plain.user.beautify = false;
+	if (tp_record__bytes(record, item->field, &bytes))
+		print_value(&plain, bytes, &line);
+}
+
 /*
  * Most fields have few values: call sites, flags, sizes. Their text is worked out
  * once. Lower states than these count sightings, as most pointers never come back.

@@ -95,7 +95,9 @@ struct tp_column {
  *	used again for the same value, unless it clears @lasting.
  * @find_enumerator: for one that the kernel left in a format. Sets @value and
  *	returns the name of its enum, which may be "", or returns NULL.
- * @find_value: for a name in a filter that the format lacks. Returns false if unknown.
+ * @find_value: for a name in a filter, if the command has a table. Returns false if unknown.
+ * @spell_value: for a filter. Prints @value if the command has names for the field's
+ *	values, with or without their common prefix, and has no other effect.
  * @find_function: for a filter. Finds the next function called @name, from @cursor
  *	on, which starts at 0. @start is as @field would hold it. Returns 0, -ENOENT
  *	after the last, or -ENODATA if no functions are known at all.
@@ -108,6 +110,8 @@ struct tp_printer_opts {
 			    struct outbuf *out, bool *lasting);
 	const char *(*find_enumerator)(void *ctx, const char *name, size_t len, u64 *value);
 	bool	(*find_value)(void *ctx, const struct tp_column *field, char *name, u64 *value);
+	void	(*spell_value)(void *ctx, const struct tp_column *field, u64 value, bool prefix,
+			       struct outbuf *out);
 	int	(*find_function)(void *ctx, const struct tp_column *field, const char *name,
 				 size_t *cursor, u64 *start, u64 *size);
 };
@@ -130,14 +134,28 @@ int tp_plan__print(const struct tp_plan *plan, const struct tp_record *record, v
 bool tp_plan__print_captured(const struct tp_plan *plan, const struct tp_record *record,
 			     const char *name, struct outbuf *out);
 
-/*
- * Returns a copy of the filter @text for the kernel, to be freed, with numbers for
- * the names that fields are compared with. Returns NULL after saying what is wrong.
- */
-char *tp_filter__expand(const struct tp_plan *plan, const char *text);
-/* The same, for records that the kernel did not filter. */
-struct tp_filter *tp_filter__new(const struct tp_plan *plan, const char *text);
+/* Says why the kernel refuses the filter @text, and where. Returns false if it sees no reason. */
+bool tp_filter__explain(struct tep_event *event, const char *text);
 void tp_filter__delete(struct tp_filter *filter);
-bool tp_filter__match(const struct tp_filter *filter, const struct tp_record *record);
+
+/*
+ * Returns a copy of the filter @text, to be freed, with numbers for the values that
+ * are given as they are printed. Returns NULL after saying which of them is wrong.
+ */
+char *tp_filter__expand(const struct tp_plan *plan, const char *text, bool for_kernel);
+
+/* What a filter can ask about. @cpu is -1 and @comm is NULL if they are not known. */
+struct tp_sample {
+	struct tp_record	record;
+	const char		*comm;
+	int			cpu;
+	unsigned int		nr_cpus;
+	/* Set if a filter asked for something that is missing. */
+	bool			guessed;
+};
+
+/* For samples that the kernel did not filter. Returns NULL after saying what is wrong. */
+struct tp_filter *tp_filter__new(const struct tp_plan *plan, const char *text);
+bool tp_filter__match(const struct tp_filter *filter, struct tp_sample *sample);
 
 #endif /* __PERF_TRACEPOINT_TP_H */
