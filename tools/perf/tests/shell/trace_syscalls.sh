@@ -52,6 +52,9 @@ expect 'fchown\(fd: 999, user: -1, group: 3000000000\)'
 build 'mmap(0, 12345, PROT_READ, MAP_PRIVATE, -1, 0)' && replay || exit 1
 expect 'mmap\(len: 12345, prot: READ, flags: PRIVATE, fd: -1\)'
 
+build 'symlinkat("", AT_FDCWD, "")' && replay || exit 1
+expect 'symlinkat\(oldname: 0x[0-9a-f]+, newdfd: CWD, '
+
 build 'syscall(1000, 1L, 2L)' && replay || exit 1
 expect 'syscall_1000\(arg0: 0x1, arg1: 0x2, .*\) += -1 ENOSYS'
 
