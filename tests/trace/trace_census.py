@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""Report each field that perf trace does not print as "print fmt" says.
+"""Report each field that perf does not print as "print fmt" says.
 
-Replays made-up records of every event, and compares each field with what its
-conversion or helper should print. Fails on a missed or false symbol, or if
-fewer than 99% of the fields are right.
+Gives perf trace or perf script made-up records of every event, and compares
+each field with what its conversion or helper should print. Fails on a missed
+or false symbol, or if fewer than 99.9% of the fields are right.
 """
 
 import argparse
@@ -17,9 +17,10 @@ import subprocess
 import sys
 import tempfile
 import uuid
-from collections import Counter
+from collections import Counter, defaultdict
 
-from trace_format import CAST, STRING, parse_line, read_format, tracefs
+from trace_format import (CAST, STRING, bit_list, parse_line, read_format,
+                          script_lines, text_pattern, tracefs)
 from trace_recording import Recording
 
 LONG = struct.calcsize("l")
@@ -199,10 +200,7 @@ class Census:
         if kind in ("__get_cpumask", "__get_bitmask"):
             return hex(bits)
         if kind == "%pbl":
-            return ",".join(
-                f"{run.start()}-{run.end() - 1}" if len(run[0]) > 1
-                else str(run.start())
-                for run in re.finditer("1+", f"{bits:b}"[::-1]))
+            return bit_list(bits)
         return None
 
 
@@ -257,9 +255,72 @@ def verdict(census, fmt, field, use, turns):
     return None
 
 
+def script_patterns(census, fmt, field, use, values):
+    """What perf script should print, by the index of the conversion."""
+    conv = fmt.conversions[use.index]
+    if use.kind == "device" and ">>" not in conv.arg:
+        use = use._replace(kind="number")
+    want = census.expected(fmt, field, use, values)
+    if want is None:
+        return None
+
+    if use.kind == "device":
+        return {i: (fmt.conversions[i].spec + fmt.conversions[i].type) % int(
+            part) for i, part in enumerate(want.split(":"), use.index)}
+    if use.kind in ("symbol", "text offset"):
+        want = want.removesuffix("+0x10") if conv.ext == "s" else want
+    elif use.kind == "number" and conv.type == "c":
+        return {use.index: want.strip("'") or "."}
+    elif use.kind == "number" and conv.type != "p":
+        number = int(want, 8 if conv.type == "o" else 0)
+        want = (conv.spec + conv.type) % number
+        want = want.replace("0o", "0")
+    elif use.kind == "__get_cpumask":
+        want = bit_list(int(want, 16))
+    elif use.kind == "__print_array":
+        # As libtraceevent has them, if it can parse the format.
+        words = " ".join(str(int(word, 16))
+                         for word in re.findall(r"\w+", want))
+        return {use.index: f"{re.escape(want)}|{words}"}
+    elif conv.type == "s":
+        want = want.strip('"')
+        if use.kind != "constant" and not conv.stars:
+            want = (conv.spec + "s") % want
+    return {use.index: re.escape(want)}
+
+
+def script_verdicts(census, fmt, uses, turns):
+    """What is wrong, by field. A turn is (put, shown)."""
+    if len(turns) != ROUNDS:
+        return dict.fromkeys(uses, "the event is not shown")
+
+    def fits(text, known):
+        anything = dict.fromkeys(range(len(fmt.conversions)), ".*?")
+        return re.fullmatch(text_pattern(fmt, anything | known), text, re.S)
+
+    problems = {}
+    for put, text in turns:
+        wanted = {field: script_patterns(census, fmt, field, use, put)
+                  for field, use in uses.items() if use}
+        every = {}
+        for field, known in wanted.items():
+            every |= known or {}
+            if not known:
+                problems[field] = "cannot be worked out from the record"
+        if fits(text, every):
+            continue
+        misfits = [field for field, known in wanted.items()
+                   if known and not fits(text, known)]
+        for field in misfits or wanted:
+            problems.setdefault(field, f"{wanted[field]} is not in: {text}")
+    return problems
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--perf", default="perf")
+    parser.add_argument("--script", action="store_true",
+                        help="judge perf script instead of perf trace")
     parser.add_argument("events", nargs="?", help="a copy of another kernel's "
                         "tracefs events directory; default: this kernel's")
     options = parser.parse_args()
@@ -295,13 +356,25 @@ def main():
             kallsyms.write(f"{TEXT:x} T _text\n{TEXT:x} T _stext\n"
                            f"{TEXT + 0x100:x} t census_function\n"
                            f"{TEXT + 0x1000:x} T _etext\n")
-        shown = replay(options.perf, scratch, formats,
-                       "--kallsyms", scratch + "/kallsyms")
-        raw = replay(options.perf, scratch, formats, "--raw-fields")
+        symbols = "--kallsyms", scratch + "/kallsyms"
+        if options.script:
+            shown, lines = defaultdict(list), defaultdict(list)
+            for name, text in script_lines(options.perf, scratch + "/data",
+                                           *symbols):
+                lines[name].append(text)
+        else:
+            shown = replay(options.perf, scratch, formats, *symbols)
+            raw = replay(options.perf, scratch, formats, "--raw-fields")
 
     total, wrong = Counter(), Counter()
     for fmt in formats.values():
-        turns = list(zip(put[fmt], shown[fmt.name], raw[fmt.name]))
+        if options.script:
+            problems = script_verdicts(census, fmt, uses[fmt],
+                                       list(zip(put[fmt], lines[fmt.name])))
+        else:
+            turns = list(zip(put[fmt], shown[fmt.name], raw[fmt.name]))
+            problems = {field: verdict(census, fmt, field, use, turns)
+                        for field, use in uses[fmt].items() if use}
         for field, use in uses[fmt].items():
             where = f"{fmt.name} {field.name}"
             is_code = use and use.kind in ("symbol", "text offset")
@@ -316,7 +389,7 @@ def main():
             if not use:
                 total["computed"] += 1
                 continue
-            problem = verdict(census, fmt, field, use, turns)
+            problem = problems.get(field)
             for group in ("all", "code") if is_code else ("all",):
                 total[group] += 1
                 wrong[group] += bool(problem)
@@ -331,7 +404,7 @@ def main():
           f"{right} of {total['all']} fields with one conversion or helper "
           f"are right: {100 * right / total['all']:.2f}%\n"
           f"{total['computed']} fields are unused, computed with, or split up")
-    return bool(wrong["code"] or total["false"] or right < .99 * total["all"])
+    return bool(wrong["code"] or total["false"] or right < .999 * total["all"])
 
 
 if __name__ == "__main__":

@@ -3,10 +3,11 @@
 
 import os
 import re
+import subprocess
 from collections import namedtuple
 
 Field = namedtuple("Field", "type name offset size signed is_array is_dynamic")
-Conversion = namedtuple("Conversion", "literal stars length type ext arg")
+Conversion = namedtuple("Conversion", "literal stars length type ext arg spec")
 # How a format prints a field. "index" is that of its first conversion.
 Use = namedtuple("Use", "kind index args")
 
@@ -78,7 +79,8 @@ class Format:
             stars = [bare(args.pop(0)) for star in match.group(1, 2) if star]
             self.conversions.append(Conversion(
                 fmt[end:match.start()], stars, match[3] or "", match[4][0],
-                match[5] or "", args.pop(0)))
+                match[5] or "", args.pop(0),
+                re.match(r"%[-+ #\d.]*", match[0])[0]))
             end = match.end()
         self.tail = fmt[end:]
 
@@ -143,3 +145,34 @@ def parse_line(line, formats):
     names = "|".join(field.name for field in fmt.fields)
     return fmt, dict(re.findall(
         rf"(?:^|, )({names}): ({STRING}|.*?)(?=, (?:{names}): |$)", match[2]))
+
+
+def text_pattern(fmt, known={}):
+    """Has a group for each conversion. Some may be known, by their index."""
+    def literal(text):
+        text = text.replace("%%", "%").replace('\\"', '"')
+        return re.escape(text.replace("\\t", "\t").replace("\\n", "\n"))
+
+    shapes = {"d": r" *-?\d+ *", "u": r" *\d+ *", "x": r" *[\da-fx]+ *"}
+    return "".join(
+        f"{literal(conv.literal)}"
+        f"({known.get(i, shapes.get(conv.type, '.*?'))})"
+        for i, conv in enumerate(fmt.conversions)) + literal(fmt.tail)
+
+
+def bit_list(bits):
+    return ",".join(f"{run.start()}-{run.end() - 1}" if len(run[0]) > 1
+                    else str(run.start())
+                    for run in re.finditer("1+", f"{bits:b}"[::-1]))
+
+
+def script_lines(perf, data, *options):
+    """Each event's name and text, as perf script shows them."""
+    with subprocess.Popen([perf, "script", "-i", data, *options,
+                           "-F", "trace:event,trace"], text=True,
+                          errors="replace", stdout=subprocess.PIPE) as script:
+        _, *parts = re.split(r"^ *([\w-]+:\w+): ", script.stdout.read(),
+                             flags=re.M)
+    if script.returncode:
+        raise subprocess.CalledProcessError(script.returncode, script.args)
+    return [(name, text[:-1]) for name, text in zip(parts[::2], parts[1::2])]

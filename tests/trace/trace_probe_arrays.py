@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Compare a uprobe's arrays, live and replayed, with the kernel's text."""
+"""Compare a uprobe's arrays, in perf trace and script, with the kernel's text."""
 
 import contextlib
 import os
@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from trace_format import tracefs
+from trace_format import script_lines, tracefs
 from trace_vs_ftrace import instance
 
 GROUP = f"perf_test_{os.getpid()}"
@@ -75,6 +75,8 @@ def main(scratch):
         run("perf", "record", "-qBN", "-o", data, "-e", ",".join(events),
             program)
     replayed = perf_lines(out, "-i", data)
+    script = {name.split(":")[1]: text.split(" ", 1)[1]
+              for name, text in script_lines("perf", data)}
 
     kernel = {name: re.sub(r"(f\d+)=", r"\1: ", re.sub(r" (?=f\d+=)", ", ",
                                                        text))
@@ -82,9 +84,11 @@ def main(scratch):
     wrong = [(name, how, ours.get(name)) for name in PROBES
              for how, ours in (("live", live), ("replay", replayed))
              if ours.get(name) != kernel[name]]
+    wrong += [(name, "script", script.get(name)) for name, text in lines
+              if script.get(name) != text]
     for name, how, text in wrong:
         print(f"{name} differs:\n  {how}: {text}\n  kernel: {kernel[name]}")
-    print(f"{len(wrong)} of {2 * len(PROBES)} lines differ")
+    print(f"{len(wrong)} of {3 * len(PROBES)} lines differ")
     return bool(wrong)
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Compare perf trace's fields with the kernel's text for the same events."""
+"""Compare perf trace and perf script with the kernel's own text."""
 
 import contextlib
 import fcntl
@@ -16,7 +16,8 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 
-from trace_format import parse_line, read_format, tracefs
+from trace_format import (bit_list, parse_line, read_format, script_lines,
+                          text_pattern, tracefs)
 
 MIN_EVENTS, MIN_SYSTEMS = 40, 10
 WANTED = """
@@ -31,6 +32,8 @@ WANTED = """
 OWN_BEAUTIFIERS = re.compile(r"umode_t |enum (?!skb_drop)|.* (msr|vector)$")
 # The kernel does not always fill these in, so each buffer has its own garbage.
 UNSET = {("fib:fib_table_lookup", "gw4"), ("fib:fib_table_lookup", "gw6")}
+# Variables of the kernel, which it reads when it prints.
+NOT_RECORDED = re.compile(r"\b(jiffies|vmemmap\w*|memstart_addr)\b")
 
 
 def talk(family, host):
@@ -85,16 +88,6 @@ def instance(formats):
         os.rmdir(path)
 
 
-def text_pattern(fmt):
-    def literal(text):
-        return re.escape(text.replace("%%", "%").replace('\\"', '"'))
-
-    shapes = {"d": r" *-?\d+ *", "u": r" *\d+ *", "x": r" *[\da-fx]+ *"}
-    return re.compile("".join(
-        f"{literal(conv.literal)}({shapes.get(conv.type, '.*?')})"
-        for conv in fmt.conversions) + literal(fmt.tail))
-
-
 def kernel_value(fmt, use, texts):
     """Respells a field of the kernel's text as perf would."""
     conv, text = fmt.conversions[use.index], texts[use.index]
@@ -130,9 +123,10 @@ def comparable(fmt):
             (fmt.name, field.name) not in UNSET]
 
 
-def read_kernel(path, formats, fields):
+def read_kernel(path, formats):
+    """For each format, the texts of its conversions in each record."""
     by_event = {name.split(":")[1]: fmt for name, fmt in formats.items()}
-    patterns = {fmt: text_pattern(fmt) for fmt in formats.values()}
+    patterns = {fmt: re.compile(text_pattern(fmt)) for fmt in formats.values()}
     seen = defaultdict(set)
     with open(path + "/trace", errors="replace") as trace:
         lines = set(re.findall(r"\.\d{6}: (\w+): (.*)", trace.read()))
@@ -140,15 +134,15 @@ def read_kernel(path, formats, fields):
         fmt = by_event[event]
         match = patterns[fmt].fullmatch(text)
         if match:
-            seen[fmt].add(tuple(kernel_value(fmt, use, match.groups())
-                                for _, use in fields[fmt]))
+            seen[fmt].add(match.groups())
     return seen
 
 
 def agree(ours, theirs):
     # Where the kernel names data, perf keeps the address.
-    return all(a == b or (a.startswith("0xf") and re.match(r"[a-zA-Z_]", b))
-               and is_data(b) for a, b in zip(ours, theirs))
+    return len(ours) == len(theirs) and all(
+        a == b or (a.startswith("0xf") and re.match(r"[a-zA-Z_]", b) and
+                   is_data(b)) for a, b in zip(ours, theirs))
 
 
 @functools.lru_cache(None)
@@ -158,34 +152,80 @@ def is_data(symbol):
                          kallsyms.read())
 
 
-def main(scratch):
-    formats = {fmt.name: fmt for pattern in WANTED for fmt in map(
-        read_format, glob.glob(f"{tracefs()}/events/{pattern}/format"))}
+def run_trace(scratch, formats, workload):
+    """Returns how to respell the kernel's texts, and perf's values."""
     fields = {fmt: comparable(fmt) for fmt in formats.values()}
     with open(scratch + "/config", "w") as config:
         config.write("[trace]\nshow_zeros = yes\n")
+    subprocess.run(["perf", "trace", "-o", scratch + "/out",
+                    "-e", ",".join(formats), "--", *workload], check=True,
+                   env=dict(os.environ, PERF_CONFIG=scratch + "/config"))
+
+    def records():
+        with open(scratch + "/out") as out:
+            for fmt, values in (parse_line(line, formats) for line in out):
+                if fmt and fields[fmt]:
+                    yield fmt, tuple(perf_value(fmt, use, values[field.name])
+                                     for field, use in fields[fmt])
+
+    return lambda fmt, texts: tuple(kernel_value(fmt, use, texts)
+                                    for _, use in fields[fmt]), records()
+
+
+def script_text(conv, text):
+    """Respells one of the kernel's conversions as perf script always has."""
+    if conv.type == "p" and not conv.ext:
+        return hex(int(text, 16)) if int(text, 16) else "(nil)"
+    if conv.ext in ("s", "S"):
+        return re.sub(r"/0x\w+| \[.*", "", text)
+    if "#" in conv.spec and not int(text, 16):
+        return (conv.spec.replace("#", "") + "x") % 0
+    if "__get_cpumask" in conv.arg:
+        return bit_list(int(text.replace(",", ""), 16))
+    return text
+
+
+def run_script(scratch, formats, workload):
+    """The same. Each conversion counts, whatever it computes."""
+    def judged(fmt, texts):
+        return tuple(text for conv, text in zip(fmt.conversions, texts)
+                     if not NOT_RECORDED.search(conv.arg) and
+                     (fmt.name, conv.arg.removeprefix("REC->")) not in UNSET)
+
+    subprocess.run(["perf", "record", "-qBN", "--no-bpf-event", "-m", "4M",
+                    "-o", scratch + "/data", "-e", ",".join(formats), "--",
+                    *workload], check=True)
+
+    def records():
+        for name, text in script_lines("perf", scratch + "/data"):
+            fmt = formats[name]
+            match = re.fullmatch(text_pattern(fmt), text)
+            yield fmt, judged(fmt, match.groups()) if match else (text,)
+
+    return lambda fmt, texts: judged(
+        fmt, map(script_text, fmt.conversions, texts)), records()
+
+
+def main(command, scratch):
+    formats = {fmt.name: fmt for pattern in WANTED for fmt in map(
+        read_format, glob.glob(f"{tracefs()}/events/{pattern}/format"))}
+    run = {"trace": run_trace, "script": run_script}[command]
 
     with instance(formats) as (path, stop):
-        subprocess.run(["perf", "trace", "-o", scratch + "/out",
-                        "-e", ",".join(formats), "--", sys.executable, "-S",
-                        __file__, scratch], check=True,
-                       env=dict(os.environ, PERF_CONFIG=scratch + "/config"))
+        respell, records = run(scratch, formats, [
+            sys.executable, "-S", __file__, "workload", scratch])
         stop()
-        kernel = read_kernel(path, formats, fields)
+        kernel = defaultdict(set, {
+            fmt: {respell(fmt, texts) for texts in seen}
+            for fmt, seen in read_kernel(path, formats).items()})
 
     agreed, differed = Counter(), {}
-    with open(scratch + "/out") as out:
-        for line in out:
-            fmt, values = parse_line(line, formats)
-            if not fmt or not fields[fmt]:
-                continue
-            ours = tuple(perf_value(fmt, use, values[field.name])
-                         for field, use in fields[fmt])
-            if ours in kernel[fmt] or any(agree(ours, theirs)
-                                          for theirs in kernel[fmt]):
-                agreed[fmt.name] += 1
-            else:
-                differed.setdefault(fmt, ours)
+    for fmt, ours in records:
+        if ours in kernel[fmt] or any(agree(ours, theirs)
+                                      for theirs in kernel[fmt]):
+            agreed[fmt.name] += 1
+        else:
+            differed.setdefault(fmt, ours)
 
     for fmt, ours in differed.items():
         nearest = max(kernel[fmt], default=None, key=lambda theirs: sum(
@@ -199,8 +239,8 @@ def main(scratch):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 1:
-        sys.exit(workload(sys.argv[1]))
+    if sys.argv[1] == "workload":
+        sys.exit(workload(sys.argv[2]))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="__perf_test.ftrace.") as tmp:
-        sys.exit(main(tmp))
+        sys.exit(main(sys.argv[1], tmp))
