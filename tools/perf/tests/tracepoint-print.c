@@ -80,11 +80,13 @@ static int test__expressions(struct test_suite *test __maybe_unused, int subtest
 		AS_IN_C(!REC->f ? 1 : REC->f > 0 || ~REC->f && 0 ? 2 : -(REC)->f),
 		AS_IN_C(sizeof(REC->f) + sizeof(u32) + 0xffffffff),
 		{ "\"%d %d\", unknown(REC->f, 1).member, REC->f + 1", -299 },
+		{ "\"%d\", REC->f[0] + REC->f[2 - 1] + REC->f[2]", (s8)0xd4 + (s8)0xfe },
 	};
 	int failures = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct tep_event *event = new_event("s16 f", 2, cases[i].print_fmt);
+		const char *field = strchr(cases[i].print_fmt, '[') ? "s8 f[2]" : "s16 f";
+		struct tep_event *event = new_event(field, 2, cases[i].print_fmt);
 		const struct tp_printer_opts opts = {};
 		const struct tp_expr *expr = NULL;
 		struct tp_format format = {};
@@ -341,6 +343,163 @@ static int test__filters(struct test_suite *test __maybe_unused, int subtest __m
 	return failures ? TEST_FAIL : TEST_OK;
 }
 
+/* An event with the ID 1, and the fields of SAMPLE. Free it with delete_event(). */
+static struct tep_event *new_switch(const char *print_fmt, tep_event_handler_func plugin)
+{
+	struct tep_handle *tep = tep_alloc();
+	struct tep_event *event = NULL;
+	char text[1024];
+	int len = scnprintf(text, sizeof(text),
+			    "name: sched_switch\nID: 1\nformat:\n"
+			    "\tfield:u16 common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
+			    "\tfield:s16 f;\toffset:2;\tsize:2;\tsigned:1;\n"
+			    "\tfield:long prev_state;\toffset:4;\tsize:4;\tsigned:1;\n"
+			    "\tfield:char prev_comm[8];\toffset:8;\tsize:8;\tsigned:0;\n"
+			    "\tfield:u16 a[2];\toffset:16;\tsize:4;\tsigned:0;\n"
+			    "\nprint fmt: %s\n", print_fmt);
+
+	if (!tep)
+		abort();
+	tep_set_long_size(tep, 4);
+	tep_set_file_bigendian(tep, TEP_BIG_ENDIAN);
+	tep_set_local_bigendian(tep, tep_is_bigendian());
+	tp_text__add_string(tep, 0x100, "\"constant\\n\"");
+	if (plugin)
+		tep_register_event_handler(tep, -1, "sched", "sched_switch", plugin, NULL);
+	if (parse_event_format(tep, &event, text, len, "sched"))
+		abort();
+	return event;
+}
+
+/* From a big-endian kernel of 32 bits: -300, 0x100, a name that fills its field, { 1, 258 }. */
+#define SAMPLE	"\0\1" "\xfe\xd4" "\0\0\1\0" "] S ==> " "\0\1\1\2"
+
+static const char *find_symbol(void *ctx __maybe_unused, u64 addr, u64 *start)
+{
+	*start = addr & ~0xff;
+	return addr < 0x100 ? "low" : addr < 0x200 ? "high" : NULL;
+}
+
+static const struct tp_printer_opts message_opts = { .find_symbol = find_symbol };
+
+/* Of the first @size bytes of SAMPLE. */
+static int message_differs(const char *print_fmt, tep_event_handler_func plugin, u32 size,
+			   const char *expected)
+{
+	struct tep_event *event = new_switch(print_fmt, plugin);
+	struct tp_message *message = tp_message__new(event, &message_opts);
+	struct outbuf out;
+	char text[256];
+
+	outbuf__init(&out, text, sizeof(text), /*fp=*/NULL);
+	if (message) {
+		struct tp_record record = tp_message__record(message, SAMPLE, size);
+
+		tp_message__print(message, &record, /*cpu=*/0, &out);
+	}
+	outbuf__flush(&out);
+	tp_message__delete(message);
+	delete_event(event);
+	return differs(print_fmt, expected, text);
+}
+
+static int test__messages(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	static const char * const cases[][2] = {
+		{ "\"%d %u %hhx %lu\", REC->f, REC->f, REC->f, REC->f",
+		  "-300 4294966996 d4 4294966996" },
+		{ "\"%06d|%-6d|%+.4d|%#6X|%#o|%*d|100%%\\n\", REC->f, REC->f, 7, 255, 8, -3, 1",
+		  "-00300|-300  |+0007|  0XFF|010|1  |100%\n" },
+		{ "\"%c%c %d\", REC->f < 0 ? 'F' : ' ', REC->prev_comm[2], REC->a[1]", "FS 258" },
+		{ "\"%s|%.3s|%5.1s\", REC->prev_comm, REC->prev_comm, \"ab\"",
+		  "] S ==> |] S|    a" },
+		{ "\"%s\", REC->prev_state", "constant" },
+		{ "\"%p %p %ps %pS %pB %ps\", REC->f, 0, 0x101, REC->prev_state, 0x100, 0x200",
+		  "0xfffffed4 (nil) high high+0x0 low+0x100 0x200" },
+		{ "\"%pI4 %4phC %*pb %*pbl\", REC->a, REC->a, 10, REC->a, 32, REC->a",
+		  "0.1.1.2 00:01:01:02 102 1,8,16" },
+		{ "\"%s %s\", __print_array(REC->a, 9, 2), __print_hex(REC->a, 2)", "1 258 00 01" },
+		{ "\"[%s]\", __print_flags(REC->f & (1 | 2), \"|\", { 0, \"Z\" }, { 2, \"B\" })",
+		  "[]" },
+		{ "\"%s\", __print_symbolic(REC->a[0], { UNKNOWN, \"U\" })", "0x1" },
+		/* Only libtraceevent knows this, and nobody the next. */
+		{ "\"%pi4\", REC->a", "000.001.001.002" },
+		{ "\"%d ms %d\", to_msecs(REC->f), REC->a[0]", "[f=-300] ms 1" },
+	};
+	int failures = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		failures += message_differs(cases[i][0], NULL, sizeof(SAMPLE) - 1, cases[i][1]);
+	failures += message_differs("\"%d %s %pi4\", REC->f, REC->prev_comm, REC->a", NULL, 12,
+				    "-300 <invalid> [a=<invalid>]");
+	return failures ? TEST_FAIL : TEST_OK;
+}
+
+static int test__columns(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	/* Differs from SAMPLE in the lowest bit of f. */
+	static const char other[] = "\0\1\xfe\xd5";
+	static const struct {
+		const char	*print_fmt, *text, *raw;
+		bool		is_equal;
+	} cases[] = {
+		{ "\"ff=%d f=0x%hx, next\", 1, REC->f", "0xfed4", "0xfed4", false },
+		{ "\"(f: %d,%dms) a=%d\", REC->f / 7, REC->f % 7, 1", "-42,-6ms", "-300", false },
+		{ "\"f %s,g=%d\", REC->f < 0 ? \"two words\" : \"\", 1", "two words", "-300", true },
+		{ "\"f=%ps\", REC->f & 0x1ff", "low", "-300", true },
+		{ "\"at %hu\", REC->f", "65236", "65236", false },
+	};
+	int failures = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct tep_event *event = new_switch(cases[i].print_fmt, /*plugin=*/NULL);
+		struct tp_message *message = tp_message__new(event, &message_opts);
+		const struct tep_format_field *field = event->format.fields;
+		struct tp_record a, b;
+		char text[TP_MAX_TEXT];
+		int cmp;
+
+		TEST_ASSERT_VAL("no memory", message);
+		a = tp_message__record(message, SAMPLE, sizeof(SAMPLE) - 1);
+		b = tp_message__record(message, other, sizeof(other) - 1);
+		tp_message__format_field(message, field, /*raw=*/false, &a, text);
+		failures += differs(cases[i].print_fmt, cases[i].text, text);
+		tp_message__format_field(message, field, /*raw=*/true, &a, text);
+		failures += differs(cases[i].print_fmt, cases[i].raw, text);
+		cmp = tp_message__compare_field(message, field, /*raw=*/false, &a, &b);
+		failures += differs(cases[i].print_fmt, cases[i].is_equal ? "equal" : "unequal",
+				    cmp ? "unequal" : "equal");
+		tp_message__delete(message);
+		delete_event(event);
+	}
+	return failures ? TEST_FAIL : TEST_OK;
+}
+
+static int replace_text(struct trace_seq *seq, struct tep_record *record __maybe_unused,
+			struct tep_event *event __maybe_unused, void *context __maybe_unused)
+{
+	trace_seq_puts(seq, "] S ==> :1 [120] R ==> b:2 [120]");
+	return 0;
+}
+
+static int add_text(struct trace_seq *seq, struct tep_record *record __maybe_unused,
+		    struct tep_event *event __maybe_unused, void *context __maybe_unused)
+{
+	trace_seq_puts(seq, "(more) ");
+	return 1;
+}
+
+static int test__plugins(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	const char *print_fmt = "\"prev_state=R%s\", REC->prev_state & 0x100 ? \"+\" : \"\"";
+	u32 size = sizeof(SAMPLE) - 1;
+
+	return message_differs(print_fmt, replace_text, size, "] S ==> :1 [120] R+ ==> b:2 [120]") +
+	       message_differs(print_fmt, add_text, size, "(more) prev_state=R+") +
+	       message_differs(print_fmt, replace_text, size - 1, "prev_state=R+") ?
+	       TEST_FAIL : TEST_OK;
+}
+
 static struct test_case tests__tracepoint_print[] = {
 	TEST_CASE("Escapes", escapes),
 	TEST_CASE("Expressions", expressions),
@@ -350,6 +509,9 @@ static struct test_case tests__tracepoint_print[] = {
 	TEST_CASE("Bad filters", bad_filters),
 	TEST_CASE("Values from their text", values),
 	TEST_CASE("Filters", filters),
+	TEST_CASE("Messages", messages),
+	TEST_CASE("Values in messages", columns),
+	TEST_CASE("Plugins", plugins),
 	{ .name = NULL, }
 };
 

@@ -53,6 +53,18 @@ static const struct tp_expr *choose(const struct tp_expr *expr, const struct tp_
 	return tp_expr__number(expr->condition, record) ? expr->left : expr->right;
 }
 
+static u64 element(const struct tp_expr *expr, const struct tp_record *record)
+{
+	u64 index = tp_expr__number(expr->right, record);
+	int size = expr->type.size;
+	struct tp_bytes bytes;
+
+	if (!tp_record__bytes(record, expr->left->field, &bytes) || index >= bytes.len / size)
+		return 0;
+	return tp_type__convert(expr->type,
+				tp_record__read(record, bytes.data + index * size, size));
+}
+
 u64 tp_expr__number(const struct tp_expr *expr, const struct tp_record *record)
 {
 	struct tp_bytes bytes;
@@ -62,6 +74,8 @@ u64 tp_expr__number(const struct tp_expr *expr, const struct tp_record *record)
 		return tp_record__integer(record, expr->field);
 	if (expr->op == OP_CONSTANT)
 		return expr->value;
+	if (expr->op == OP_INDEX)
+		return element(expr, record);
 	if (expr->op == OP_LENGTH)
 		return tp_record__bytes(record, expr->field, &bytes) ? bytes.len : 0;
 	if (expr->op == OP_CAST)

@@ -22,9 +22,10 @@ struct parser {
 	char				*pos, *rest;
 	/* The field whose table of names is being read. */
 	const struct tep_format_field	*named;
-	int				long_size, depth, nr_args, err;
+	int				long_size, depth, nr_args, arg_len, err;
 	/* The current argument is not understood. That costs no other. */
 	bool				failed;
+	bool				in_table;
 };
 
 static const struct tp_expr not_understood;
@@ -87,6 +88,19 @@ struct tp_type tp_type__parse(const char *name, int long_size)
 	if (sign)
 		type.is_signed = *sign == 's';
 	return memchr(name, '*', strcspn(name, "[)")) ? (struct tp_type){ long_size, false } : type;
+}
+
+struct tp_type tp_type__of_element(const struct tep_format_field *field)
+{
+	struct tp_type type = tp_type__parse(field->type, tp_long_size(field->event->tep));
+
+	if (!(field->flags & TEP_FIELD_IS_DYNAMIC) && field->arraylen &&
+	    tp_size_is_integer(field->size / field->arraylen))
+		type.size = field->size / field->arraylen;
+	else if (!tp_size_is_integer(type.size) || !(field->flags & TEP_FIELD_IS_ARRAY))
+		type.size = 1;
+	type.is_signed |= !!(field->flags & TEP_FIELD_IS_SIGNED);
+	return type;
 }
 
 const struct tep_format_field *tp_find_field(struct tep_event *event, const char *pos)
@@ -162,17 +176,28 @@ static char *skip_quoted(char *pos)
 	return pos + !!*pos;
 }
 
-/* Joins adjacent strings in place, and leaves their escapes as they are. */
+/* Copies the character at @pos, which may be an escape. Returns what follows it. */
+static char *unescape(char *out, char *pos)
+{
+	if (*pos != '\\' || !pos[1]) {
+		*out = *pos;
+		return pos + 1;
+	}
+	*out = pos[1] == 'n' ? '\n' : pos[1] == 't' ? '\t' : pos[1] == 'r' ? '\r' : pos[1];
+	return pos + 2;
+}
+
+/* Joins adjacent strings in place. */
 static const char *parse_string(struct parser *p)
 {
 	char *text = skip_spaces(p->pos), *out = text;
 
 	for (p->pos = text; p->pos[0] == '"' && p->pos[1]; p->pos = skip_spaces(p->pos)) {
-		char *start = p->pos + 1;
+		char *pos = p->pos + 1;
 
 		p->pos = skip_quoted(p->pos);
-		memmove(out, start, p->pos - 1 - start);
-		out += p->pos - 1 - start;
+		while (pos < p->pos - 1)
+			pos = unescape(out++, pos);
 	}
 	p->failed |= p->pos == text;
 	*out = '\0';
@@ -208,26 +233,41 @@ static const struct tp_expr *parse_until(struct parser *p, const char *token)
 	return expr;
 }
 
+/* Gives @op if "[index]" follows @array. */
+static const struct tp_expr *parse_index(struct parser *p, enum tp_op op,
+					 const struct tp_expr *array)
+{
+	struct tp_expr expr = { op, .left = array };
+
+	if (!tp_take(&p->pos, "["))
+		return array;
+
+	expr.right = parse_until(p, "]");
+	if (op == OP_INDEX && array->op == OP_FIELD && expr.right->yields == TP_YIELDS_NUMBER &&
+	    (array->field->flags & TEP_FIELD_IS_ARRAY)) {
+		expr.yields = TP_YIELDS_NUMBER;
+		expr.type = tp_type__of_element(array->field);
+	}
+	return add(p, expr);
+}
+
 /* "name" gives @op, and "name[index]" gives @indexed. */
 static const struct tp_expr *parse_field(struct parser *p, enum tp_op op, enum tp_op indexed)
 {
-	const char *name = skip_spaces(p->pos);
+	const char *name = tp_take(&p->pos, "ent.pid") ? "common_pid" : p->pos;
 	struct tp_expr expr = { .op = op, .field = tp_find_field(p->event, name) };
-	const struct tp_expr *field;
 
 	p->failed |= !expr.field;
 	if (p->failed)
 		return &not_understood;
-	expect(p, expr.field->name);
+	if (name == p->pos)
+		expect(p, expr.field->name);
 
 	if (op == OP_LENGTH || (op == OP_FIELD && tp_is_integer(expr.field))) {
 		expr.yields = TP_YIELDS_NUMBER;
 		expr.type = op == OP_FIELD ? tp_type__of(expr.field) : (struct tp_type){ 4, 0 };
 	}
-	field = add(p, expr);
-	if (!tp_take(&p->pos, "["))
-		return field;
-	return add(p, (struct tp_expr){ indexed, .left = field, .right = parse_until(p, "]") });
+	return parse_index(p, indexed, add(p, expr));
 }
 
 /* The arguments of __print_flags() or __print_symbolic(). */
@@ -243,6 +283,7 @@ static const struct tp_expr *parse_table(struct parser *p, enum tp_op op)
 	/* The helpers take an unsigned long, or a u64 where that is wider. */
 	table.type.size = table.left->type.size == 8 ? 8 : p->long_size;
 	p->named = op == OP_SYMBOLIC ? tp_expr__uncast(table.left)->field : NULL;
+	p->in_table = true;
 
 	while (!p->failed && tp_take(&p->pos, ",") && tp_take(&p->pos, "{") &&
 	       !tp_take(&p->pos, "}")) {
@@ -264,6 +305,7 @@ static const struct tp_expr *parse_table(struct parser *p, enum tp_op op)
 	}
 
 	p->named = NULL;
+	p->in_table = false;
 	if (table.names && table.left->yields == TP_YIELDS_NUMBER)
 		table.yields = TP_YIELDS_TEXT;
 	return add(p, table);
@@ -285,6 +327,30 @@ static const struct tp_expr *parse_sizeof(struct parser *p)
 	return add_constant(p, (struct tp_type){ p->long_size, false }, size);
 }
 
+/* __print_dynamic_array(name, size) */
+static const struct tp_expr *parse_dynamic_array(struct parser *p)
+{
+	struct tp_expr array = { OP_ARRAY, .left = parse_field(p, OP_FIELD, OP_UNKNOWN) };
+	const struct tp_expr *size;
+
+	expect(p, ",");
+	size = parse_expr(p, 0);
+	array.value = size->op == OP_CONSTANT ? size->value : 0;
+	return add(p, array);
+}
+
+/* __trace_print_untrusted_str(p, string, length) */
+static const struct tp_expr *parse_untrusted(struct parser *p)
+{
+	struct tp_expr string = { .op = OP_UNTRUSTED };
+
+	expect(p, "p");
+	expect(p, ",");
+	string.left = parse_until(p, ",");
+	string.count = parse_expr(p, 0);
+	return add(p, string);
+}
+
 /* What is between the parentheses of the helper @name. */
 static const struct tp_expr *parse_call(struct parser *p, const char *name, size_t len)
 {
@@ -301,6 +367,10 @@ static const struct tp_expr *parse_call(struct parser *p, const char *name, size
 		return parse_field(p, strstarts(name + len - 4, "_len") ? OP_LENGTH :
 				      strstarts(name + len - 4, "mask") ? OP_BITMASK : OP_FIELD,
 				   OP_STRING_AT);
+	if (tp_word_is(name, len, "__print_dynamic_array"))
+		return parse_dynamic_array(p);
+	if (tp_word_is(name, len, "__trace_print_untrusted_str"))
+		return parse_untrusted(p);
 
 	if (strstarts(name, "__print_hex"))
 		dump.op = tp_word_is(name, len, "__print_hex") ? OP_HEX : OP_HEX_STR;
@@ -330,13 +400,17 @@ static const struct tp_expr *parse_name(struct parser *p)
 		const struct tp_expr *call = parse_call(p, name, len);
 
 		expect(p, ")");
-		return call;
+		return parse_index(p, OP_INDEX, call);
 	}
 
 	/* Only for capitals, as the first look-up is expensive. */
 	if (p->opts->find_enumerator && isupper(name[strspn(name, "_")]) &&
 	    !tp_word_is(name, len, "NULL"))
 		owner = p->opts->find_enumerator(p->opts->ctx, name, len, &value);
+
+	if (!owner && !p->in_table && p->opts->find_variable &&
+	    p->opts->find_variable(p->opts->ctx, p->event, name, len, &value))
+		return add_constant(p, (struct tp_type){ p->long_size, false }, value);
 
 	/* The command can name a field of that very enum by itself, and scripts know its names. */
 	if (!owner || (strstarts(type, "enum ") && !strcmp(type + strlen("enum "), owner)))
@@ -465,6 +539,7 @@ static const struct tp_expr *next_arg(struct parser *p)
 	for (int depth = 0; *end && (depth || *end != ','); end = skip_quoted(end))
 		depth += !!strchr("([{", *end) - !!strchr(")]}", *end);
 
+	p->arg_len = end - p->rest;
 	p->pos = p->rest;
 	p->rest = *end ? end + 1 : NULL;
 	*end = '\0';
@@ -478,12 +553,16 @@ static const struct tp_expr *next_arg(struct parser *p)
 /* @pos is just past the '%'. Returns the end of the conversion. */
 static const char *read_conversion(struct parser *p, struct tp_conversion *conv, const char *pos)
 {
-	pos += strspn(pos, "-+ #0");
+	for (; *pos && strchr(TP_FLAGS, *pos); pos++)
+		conv->flags |= 1 << (strchr(TP_FLAGS, *pos) - TP_FLAGS);
 	if (*pos == '*')
 		conv->width = next_arg(p);
+	else if (isdigit(*pos))
+		conv->width = add_constant(p, TYPE_INT, strtoul(pos, NULL, 10));
 	pos += strspn(pos, "*0123456789");
 	if (strstarts(pos, ".*"))
 		conv->precision = next_arg(p);
+	conv->fixed_precision = *pos == '.' ? strtol(pos + 1, NULL, 10) : -1;
 	pos += strspn(pos, ".*0123456789");
 
 	conv->size = *pos && strchr("lzZtp", *pos) ? p->long_size : 4;
@@ -496,7 +575,9 @@ static const char *read_conversion(struct parser *p, struct tp_conversion *conv,
 		return pos;
 
 	conv->type = *pos++;
+	conv->source = p->rest ? p->rest - p->format->text : 0;
 	conv->arg = next_arg(p);
+	conv->source_len = p->arg_len;
 	for (size_t i = 0; conv->type == 'p' && isalnum(*pos); pos++) {
 		if (i < sizeof(conv->extension) - 1)
 			conv->extension[i++] = *pos;
@@ -522,6 +603,7 @@ int tp_format__init(struct tp_format *format, struct tep_event *event,
 	literal = parse_string(&p);
 	if (tp_take(&p.pos, ",") && event->format.nr_fields <= TP_MAX_ARGS)
 		p.rest = p.pos;
+	format->is_whole = !p.failed && (p.rest || !*p.pos);
 
 	for (pos = literal; (pos = strchr(pos, '%'));) {
 		struct tp_conversion *conv = &format->conversions[format->nr];
@@ -538,6 +620,10 @@ int tp_format__init(struct tp_format *format, struct tep_event *event,
 		literal = pos;
 		format->nr++;
 	}
+
+	format->conversions[format->nr].literal = literal;
+	format->conversions[format->nr].literal_len = strlen(literal);
+	format->is_whole &= !pos && p.nr_args <= TP_MAX_ARGS;
 
 	/* Planning compares each argument with each field, and with its neighbours. */
 	if (p.nr_args > TP_MAX_ARGS)

@@ -134,8 +134,11 @@ static inline bool tp_record__bytes(const struct tp_record *record,
 
 enum tp_op {
 	/* These cannot be evaluated, but tell what becomes of a field. */
-	OP_UNKNOWN, OP_ADDRESS, OP_INDEX, OP_STRING_AT, OP_BITMASK, OP_HEX, OP_HEX_STR, OP_ARRAY,
-	OP_LITERAL, OP_FLAGS, OP_SYMBOLIC, OP_CONSTANT, OP_FIELD, OP_LENGTH, OP_CAST, OP_CHOICE,
+	OP_UNKNOWN, OP_ADDRESS, OP_STRING_AT, OP_BITMASK, OP_HEX, OP_HEX_STR, OP_ARRAY,
+	OP_UNTRUSTED,
+	/* These can, if their operands can. */
+	OP_LITERAL, OP_FLAGS, OP_SYMBOLIC, OP_CONSTANT, OP_FIELD, OP_INDEX, OP_LENGTH, OP_CAST,
+	OP_CHOICE,
 	/* These give a truth value. */
 	OP_LOGICAL_AND, OP_LOGICAL_OR, OP_COMPARE,
 	OP_SHL, OP_SHR, OP_ADD, OP_SUB, OP_MUL, OP_DIV, OP_MOD, OP_AND, OP_OR, OP_XOR,
@@ -180,6 +183,10 @@ bool tp_expr__uses_only(const struct tp_expr *expr, const struct tep_format_fiel
 /* For 'field ? "write" : "read"', returns the first word. Otherwise NULL. */
 const char *tp_expr__word_if_set(const struct tp_expr *expr, const struct tep_format_field *field);
 
+/* The flags of a conversion, and their bits. */
+#define TP_FLAGS	"-+ #0"
+enum { TP_LEFT = 1, TP_PLUS = 2, TP_SPACE = 4, TP_PREFIX = 8, TP_ZEROS = 16 };
+
 /* One conversion of "print fmt", such as "%*pbl", after its literal text. */
 struct tp_conversion {
 	const char		*literal;
@@ -188,13 +195,19 @@ struct tp_conversion {
 	char			type, extension[8];
 	/* The bytes that an integer conversion takes from its argument. */
 	int			size;
-	/* A width or precision is NULL unless it is a '*'. */
+	/* The precision is NULL unless it is a '*'. Without any, the fixed one is -1. */
 	const struct tp_expr	*width, *precision, *arg;
+	int			flags, fixed_precision;
+	/* Where the argument is in tp_text__print_fmt(). */
+	int			source, source_len;
 };
 
 struct tp_format {
+	/* One more follows the last, and has only the text after that. */
 	struct tp_conversion	*conversions;
 	int			nr;
+	/* The string was read to its end, and each conversion has an argument. */
+	bool			is_whole;
 	/* What the conversions point into. */
 	char			*text;
 	struct tp_expr		*newest;
@@ -210,6 +223,8 @@ int tp_format__init(struct tp_format *format, struct tep_event *event,
 void tp_format__exit(struct tp_format *format);
 /* Reads a type's name, up to any '[' or ')'. The size is 0 if the type is unknown. */
 struct tp_type tp_type__parse(const char *name, int long_size);
+/* What is not an array of integers counts as one of bytes. */
+struct tp_type tp_type__of_element(const struct tep_format_field *field);
 /* Finds one of the event's own or common fields by the word at @pos. */
 const struct tep_format_field *tp_find_field(struct tep_event *event, const char *pos);
 
@@ -255,6 +270,8 @@ struct tp_item {
 	struct tp_piece			*pieces;
 	int				nr_pieces;
 	bool				first_has_label;
+	/* Bytes are in the middle of the kernel's sentence, and spelled as they are there. */
+	bool				in_message;
 	/* For a system call's pointer, the field with what the kernel copied from it. */
 	const struct tep_format_field	*captured;
 	bool				captured_is_string;
@@ -286,5 +303,49 @@ struct tp_printer {
 		char	text[114];
 	}			memos[1 << TP_MEMO_BITS];
 };
+
+enum tp_code tp_conversion__code(const struct tp_conversion *conv);
+/* Sets how @item is printed from what follows %p. Returns false if that is not known. */
+bool tp_item__plan_extension(struct tp_item *item, const struct tp_conversion *conv);
+
+/* A part of "print fmt": conversions, with the last and first bytes of the text around them. */
+struct tp_span {
+	const struct tp_conversion	*first, *end;
+	int				before, after;
+};
+
+struct tp_message {
+	struct tep_event	*event;
+	struct tp_printer_opts	opts;
+	struct tp_format	format;
+	bool			needs_swap;
+	/* Only libtraceevent, with its plugins, understands all of the format. */
+	bool			needs_library;
+	/* For each conversion, whether it can be evaluated. */
+	bool			*understood;
+	/* For each field, where its value is in the format. A span may be empty. */
+	struct tp_value {
+		const struct tep_format_field	*field;
+		struct tp_span			span, raw_span;
+		/* The text depends on this field alone; and differs if the field does. */
+		bool				is_own, is_distinct;
+	}			values[];
+};
+
+/* Without libtraceevent's reading of a format, there is no earlier output to stay true to. */
+static inline bool tp_library_parsed(const struct tep_event *event)
+{
+	return !(event->flags & TEP_EVENT_FL_FAILED);
+}
+
+bool tp_conversion__is_understood(const struct tp_conversion *conv, const struct tep_event *event);
+void tp_span__print(const struct tp_span *span, const struct tp_message *message,
+		    const struct tp_record *record, struct outbuf *out);
+/* Prints a field by its type, as libtraceevent does. */
+void tp_field__print_raw(const struct tep_format_field *field, const struct tp_record *record,
+			 struct outbuf *out);
+/* The message's format and @understood must be set. */
+void tp_value__init(struct tp_value *value, const struct tep_format_field *field,
+		    const struct tp_message *message);
 
 #endif /* __PERF_TRACEPOINT_INTERNAL_H */

@@ -85,7 +85,7 @@ static bool is_device(const struct tep_format_field *field, const struct tp_form
 	return !strcmp(field->type, "dev_t");
 }
 
-static enum tp_code conversion_code(const struct tp_conversion *conv)
+enum tp_code tp_conversion__code(const struct tp_conversion *conv)
 {
 	const char *ext = conv->extension;
 
@@ -110,7 +110,7 @@ static enum tp_code field_code(const struct tep_format_field *field, const struc
 	tp_format__for_each(format, conv) {
 		const struct tp_expr *arg = tp_expr__uncast(conv->arg);
 		bool direct = tp_expr__is_field(arg, field);
-		enum tp_code code = conversion_code(conv);
+		enum tp_code code = tp_conversion__code(conv);
 
 		if (code && direct)
 			return code;
@@ -311,7 +311,7 @@ static int plan_integer(struct tp_item *item, const struct tp_format *format, bo
 	return item->style <= TP_POINTER ? plan_names(item, format) : 0;
 }
 
-static bool plan_extension(struct tp_item *item, const struct tp_conversion *conv)
+bool tp_item__plan_extension(struct tp_item *item, const struct tp_conversion *conv)
 {
 	static const struct {
 		const char *prefix;
@@ -360,6 +360,7 @@ static bool plan_extension(struct tp_item *item, const struct tp_conversion *con
 static const struct tp_expr *find_branch(const struct tp_expr *arg,
 					 const struct tep_format_field *field)
 {
+	arg = tp_expr__uncast(arg);
 	if (arg->op == OP_CHOICE)
 		return find_branch(arg->left, field) ?: find_branch(arg->right, field);
 	return tp_expr__uses(arg, field) ? arg : NULL;
@@ -375,7 +376,7 @@ static bool plan_bytes(struct tp_item *item, const struct tp_conversion *conv)
 	if (!arg)
 		return false;
 	if (conv->type == 'p' && (arg->op == OP_ADDRESS || (arg->op == OP_FIELD && !arg->yields)))
-		return plan_extension(item, conv);
+		return tp_item__plan_extension(item, conv);
 	if (tp_is_integer(field))
 		return false;
 
@@ -404,7 +405,7 @@ static bool plan_bytes(struct tp_item *item, const struct tp_conversion *conv)
 		item->style = TP_ARRAY;
 		item->number.style = element.style;
 		item->number.type.is_signed &= element.type.is_signed;
-		item->user.code = conversion_code(conv);
+		item->user.code = tp_conversion__code(conv);
 	} else {
 		return false;
 	}
@@ -414,14 +415,7 @@ static bool plan_bytes(struct tp_item *item, const struct tp_conversion *conv)
 static void plan_by_type(struct tp_item *item)
 {
 	const struct tep_format_field *field = item->field;
-	struct tp_type type = tp_type__parse(field->type, tp_long_size(field->event->tep));
-
-	if (!(field->flags & TEP_FIELD_IS_DYNAMIC) && field->arraylen &&
-	    tp_size_is_integer(field->size / field->arraylen))
-		type.size = field->size / field->arraylen;
-	else if (!tp_size_is_integer(type.size) || !(field->flags & TEP_FIELD_IS_ARRAY))
-		type.size = 1;
-	type.is_signed |= !!(field->flags & TEP_FIELD_IS_SIGNED);
+	struct tp_type type = tp_type__of_element(field);
 
 	item->number = (struct tp_number){ type.is_signed ? TP_DECIMAL : TP_HEX, type };
 	if (strstr(field->type, "cpumask"))

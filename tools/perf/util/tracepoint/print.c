@@ -207,8 +207,6 @@ static void print_array(const struct tp_item *item, struct tp_bytes bytes, struc
 
 static void print_hex_dump(const u8 *data, u32 len, const char *separator, struct outbuf *out)
 {
-	if (!len)
-		outbuf__addstr(out, "\"\"");
 	for (u32 i = 0; i < len; i++) {
 		outbuf__add(out, separator, i && *separator);
 		outbuf__add_digits(out, data[i], 16, 2, '0');
@@ -303,6 +301,19 @@ static void print_bitmap(const struct tp_item *item, struct tp_bytes bytes, u32 
 		outbuf__add_digits(out, bitmap_byte(item, bytes, --len), 16, 2, '0');
 }
 
+/* With all of its zeros, and a comma after each 32 bits. */
+static void print_bitmap_words(const struct tp_item *item, struct tp_bytes bytes, u32 nr_bits,
+			       struct outbuf *out)
+{
+	for (u32 digit = DIV_ROUND_UP(nr_bits, 4); digit--;) {
+		u32 mask = (1 << min(nr_bits - 4 * digit, 4U)) - 1;
+
+		outbuf__add_digits(out, bitmap_byte(item, bytes, digit / 2) >> digit % 2 * 4 & mask,
+				   16, 0, 0);
+		outbuf__add(out, ",", digit && !(digit % 8));
+	}
+}
+
 static bool bitmap_bit(const struct tp_item *item, struct tp_bytes bytes, u32 bit)
 {
 	return bitmap_byte(item, bytes, bit / 8) >> (bit % 8) & 1;
@@ -330,9 +341,6 @@ static void print_bitmap_list(const struct tp_item *item, struct tp_bytes bytes,
 		}
 		empty = false;
 	}
-
-	if (empty)
-		outbuf__addstr(out, "\"\"");
 }
 
 /* Returns false, having printed nothing, if the bytes are not such an address. */
@@ -376,6 +384,7 @@ static void print_value(const struct tp_item *item, struct tp_bytes bytes, struc
 {
 	const struct tp_record *record = line->record;
 	struct outbuf *out = line->out;
+	size_t start = outbuf__total(out);
 
 	if (print_captured(item, record, out) ||
 	    (item->style < TP_STRING &&
@@ -408,16 +417,26 @@ static void print_value(const struct tp_item *item, struct tp_bytes bytes, struc
 		print_hex_dump(bytes.data, count(item, record, bytes.len), item->layout, out);
 		break;
 	case TP_BITMAP:
-		print_bitmap(item, bytes, count(item, record, bytes.len * 8), out);
+		if (item->in_message)
+			print_bitmap_words(item, bytes, count(item, record, bytes.len * 8), out);
+		else
+			print_bitmap(item, bytes, count(item, record, bytes.len * 8), out);
 		break;
 	case TP_BITMAP_LIST:
 		print_bitmap_list(item, bytes, count(item, record, bytes.len * 8), out);
 		break;
 	case TP_DECIMAL_BYTES ... TP_SOCKADDR:
 	default:
-		if (!print_address(item, record, bytes, out))
+		if (print_address(item, record, bytes, out))
+			break;
+		if (item->in_message)
+			outbuf__addstr(out, "(einval)");
+		else
 			print_hex_dump(bytes.data, bytes.len, " ", out);
 	}
+
+	if (item->style >= TP_HEX_DUMP && !item->in_message && outbuf__total(out) == start)
+		outbuf__addstr(out, "\"\"");
 }
 
 void tp_item__print(const struct tp_item *item, const struct tp_record *record, struct outbuf *out)

@@ -20,6 +20,7 @@ struct tep_event;
 struct tep_format_field;
 struct tep_handle;
 struct tp_filter;
+struct tp_message;
 struct tp_plan;
 struct tp_printer;
 
@@ -91,6 +92,8 @@ struct tp_column {
  * @bitmask_list: print a mask of CPUs as "0-1" instead of "0x3"
  * @ctx: the first argument of the callbacks, except of @beautify
  * @init_field: called for each field of a new plan, with the @priv of tp_plan__new()
+ * @find_variable: for any other name, except in a table. Returns false if unknown.
+ * @find_symbol: for a message. Returns the name of the function at @addr, or NULL.
  * @beautify: prints @value and returns true, or leaves it to the plan. The text is
  *	used again for the same value, unless it clears @lasting.
  * @find_enumerator: for one that the kernel left in a format. Sets @value and
@@ -106,6 +109,9 @@ struct tp_printer_opts {
 	bool	raw, show_zeros, hide_names, bitmask_list;
 	void	*ctx;
 	void	(*init_field)(void *ctx, struct tp_column *field, void *priv);
+	bool	(*find_variable)(void *ctx, const struct tep_event *event, const char *name,
+				 size_t len, u64 *value);
+	const char *(*find_symbol)(void *ctx, u64 addr, u64 *start);
 	bool	(*beautify)(void *sample_ctx, const struct tp_column *field, u64 value,
 			    struct outbuf *out, bool *lasting);
 	const char *(*find_enumerator)(void *ctx, const char *name, size_t len, u64 *value);
@@ -115,6 +121,33 @@ struct tp_printer_opts {
 	int	(*find_function)(void *ctx, const struct tp_column *field, const char *name,
 				 size_t *cursor, u64 *start, u64 *size);
 };
+
+/* Room for the text of any record that a kernel writes. */
+#define TP_MAX_TEXT	(32 * 1024)
+
+/*
+ * A message is the sentence that "print fmt" makes of a record, as perf script shows
+ * it. Of @opts, which is copied, it uses the find_*() callbacks. Threads can share a
+ * message. Returns NULL if out of memory.
+ */
+struct tp_message *tp_message__new(struct tep_event *event, const struct tp_printer_opts *opts);
+void tp_message__delete(struct tp_message *message);
+/* Takes a sample's raw data. */
+struct tp_record tp_message__record(const struct tp_message *message, const void *data, u32 size);
+/* If a plugin of libtraceevent has a layout for the event, that is used. It is told the @cpu. */
+void tp_message__print(const struct tp_message *message, const struct tp_record *record, int cpu,
+		       struct outbuf *out);
+/* Prints what the sentence has for @field. With @raw, it gets no names from tables. */
+void tp_message__print_field(const struct tp_message *message, const struct tep_format_field *field,
+			     bool raw, const struct tp_record *record, struct outbuf *out);
+/* The same, into a string. Returns its length. */
+size_t tp_message__format_field(const struct tp_message *message,
+				const struct tep_format_field *field, bool raw,
+				const struct tp_record *record, char text[TP_MAX_TEXT]);
+/* Orders records, as strcmp() does. They are equal if the text of @field is. */
+int tp_message__compare_field(const struct tp_message *message,
+			      const struct tep_format_field *field, bool raw,
+			      const struct tp_record *a, const struct tp_record *b);
 
 /* Copies @opts. Returns NULL if out of memory. A printer is for one thread at a time. */
 struct tp_printer *tp_printer__new(const struct tp_printer_opts *opts);
