@@ -12,7 +12,7 @@ names() { "$1" script -i data --no-inline -F ip,sym,symoff,dso "${@:2}"; }
 record()
 {
 	export HOME=$PWD
-	"$PERF" record -q -o data -e cpu-clock:k -g -- dd if=/dev/zero of=/dev/null count=300k status=none
+	"$PERF" record -q -o data -e cpu-clock:k -c 100000 -- dd if=/dev/zero of=/dev/null count=300k status=none
 	names "$repository/build/perf-stock" > wanted
 	has vfs_read+ wanted
 	copy=$(echo .debug/\[kernel.kallsyms\]/*/kallsyms)

@@ -3,10 +3,12 @@
 
 import re
 import subprocess
+from collections import Counter
 from pathlib import Path
 from typing import Iterator
 
 COMPLETE = re.compile(r" (_start|_dl_start_user|start_thread\+.*\n.*)\+0x.*$")
+UNNAMED = re.compile(r" (0x[0-9a-f]+|0{16}|.*[@.]plt)$")
 
 
 def output(*command: str) -> str:
@@ -21,10 +23,16 @@ def samples(perf: str, data: Path) -> list[list[str]]:
     return [block.split("\n") for block in text.strip("\n").split("\n\n")]
 
 
-def self_costs(perf: str, data: Path) -> list[str]:
-    return sorted(output(perf, "report", "-i", str(data), "--stdio", "-q",
-                         "--no-children", "--no-inline", "-g", "none",
-                         "-n").split("\n"))
+def self_costs(perf: str, data: Path) -> Counter[tuple[str, ...]]:
+    """Rows that stock has no name for, and PLT entries, add up by DSO."""
+    costs: Counter[tuple[str, ...]] = Counter()
+    for row in output(perf, "report", "-i", str(data), "--stdio", "-q",
+                      "--no-children", "--no-inline", "-g", "none", "-t", "\t",
+                      "-F", "sample,comm,dso,sym").split("\n"):
+        if row:
+            count, comm, dso, symbol = map(str.strip, row.split("\t"))
+            costs[comm, dso, UNNAMED.sub("", symbol)] += int(count)
+    return costs
 
 
 def keeps_frames(stock: list[str], ours: list[str]) -> bool:

@@ -188,21 +188,13 @@ struct kallsyms_dsos {
 
 static int add_kallsyms_line(void *arg, const char *name, char type, u64 start)
 {
-	size_t len = strcspn(name, "\t \r");
-	const char *owner = strchr(name + len, '[');
+	const char *owner = strchr(name, '\t');
 	struct kallsyms_dsos *dsos = arg;
-	char tidy[KSYM_NAME_LEN + 2];
 
 	if (!start || (!owner && !dsos->with_image) ||
 	    is_ignored_kernel_symbol(name) || is_livepatch_symbol(name))
 		return 0;
 
-	/* A copy of kallsyms may have been through a terminal. */
-	if (name[len]) {
-		scnprintf(tidy, sizeof(tidy), "%.*s%s%.*s", (int)len, name, owner ? "\t" : "",
-			  owner ? (int)strcspn(owner, "\t \r") : 0, owner ?: "");
-		name = tidy;
-	}
 	return dso__add_symbol(owner ? dsos->modules : dsos->image,
 			       owner ? &dsos->last_in_modules : &dsos->last_in_image, name, start,
 			       kallsyms__is_function(type));
