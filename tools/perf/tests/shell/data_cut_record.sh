@@ -18,7 +18,7 @@ fi
 # The samples before the cut are reported, and the cut is too.
 check() {
 	if ! perf report --stdio --sort sym "$@" > out 2> log || ! grep -qw noploop out ||
-	   ! grep -q "unexpected end of event stream" log
+	   [ "$(grep -c "is truncated: unexpected end of event stream" log)" != 1 ]
 	then
 		echo "[Failed] perf report $*"
 		head -n 20 log out
