@@ -25,7 +25,9 @@ static void remove_and_die(int sig)
 
 void remove_on_signal(const char *path)
 {
-	static const int signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXFSZ };
+	static const int signals[] = {
+		SIGHUP, SIGINT, SIGQUIT, SIGABRT, SIGPIPE, SIGTERM, SIGXFSZ,
+	};
 	struct sigaction old;
 
 	WRITE_ONCE(unfinished, path);

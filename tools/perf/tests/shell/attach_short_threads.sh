@@ -50,7 +50,9 @@ pid=$!
 attach() {
 	for _ in 1 2 3
 	do
-		perf "$1" -p $pid "${@:2}" > log 2>&1 <<< q && ! grep -q "not supported" log && continue
+		# perf top throws the first key away.
+		timeout 60 perf "$1" -p $pid "${@:2}" > log 2>&1 <<< qq &&
+			! grep -q "not supported" log && continue
 		cat log
 		fail "perf $*"
 	done

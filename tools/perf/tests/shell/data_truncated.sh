@@ -58,8 +58,8 @@ test_cut() {
 	warned_once "header features from"
 
 	# Three bytes into the 20th sample
-	at=$(perf script -D -i whole | grep -B 1 'raw event' |
-	     sed -n 's/^\(0x[0-9a-f]*\).*event: 9$/\1/p' | sort -g | sed -n 20p)
+	at=$(perf script -D -i whole | sed -n 's/^\(0x[0-9a-f]*\)@.*: event: 9$/\1/p' |
+	     xargs printf '%d\n' | sort -n | sed -n 20p)
 	head -c $((at + 3)) whole > short
 	[ "$(samples short | comm -12 expected - | wc -l)" = 19 ] || fail "cut in the data"
 	warned_once "bytes of events"

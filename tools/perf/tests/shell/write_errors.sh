@@ -79,7 +79,7 @@ test_convert() {
 	[ "$(ls -A out) $(cat out/json)" = "json old" ] || fail "JSON was left, or the old one lost"
 
 	perf data convert -i whole --to-ctf ctf 2> /dev/null || return 0
-	if (trap '' XFSZ; ulimit -f 8; perf data convert -i whole --to-ctf out/ctf 2> /dev/null) ||
+	if (ulimit -c 0 -f 8; perf data convert -i whole --to-ctf out/ctf) 2> /dev/null ||
 	   [ -e out/ctf/metadata ]
 	then
 		fail "CTF was left"

@@ -4,9 +4,6 @@
 
 #include "export.h"
 
-/* What the file lacks of its header's promises, as a clause. NULL also for a pipe. */
-const char *export__find_truncation(const char *path);
-
 /* Without -v, holds back all that perf prints, and shows only the first lines. Start zeroed. */
 struct export_warnings {
 	char *text;

@@ -273,10 +273,21 @@ static void init_tool(struct perf_tool *tool)
 #endif
 }
 
+/* What is left of a recording suits a report, but its profile would look like any other. */
+static bool is_truncated(const struct reader *r)
+{
+	if (r->rec.session->truncated)
+		pr_err("'%s' is truncated, and a profile needs all of it.\n", r->rec.path);
+	return r->rec.session->truncated;
+}
+
 static int process_events(struct reader *r, const char *time_str)
 {
 	struct perf_session *session = r->rec.session;
 	int err, nr_allocated;
+
+	if (is_truncated(r))
+		return -EINVAL;
 
 	if (time_str &&
 	    perf_time__parse_for_ranges(time_str, session, &r->times, &nr_allocated,
@@ -294,10 +305,8 @@ static int process_events(struct reader *r, const char *time_str)
 		pr_err("Cannot write a temporary file. Is its file system full?\n");
 	if (r->error)
 		return r->error;
-	if (session->truncated) {
-		pr_err("'%s' is truncated: it ends inside a record.\n", r->rec.path);
+	if (is_truncated(r))
 		return -EINVAL;
-	}
 	if (err)
 		pr_err("'%s' is damaged: not all of its records can be read.\n", r->rec.path);
 	return err ? -EINVAL : 0;
@@ -322,11 +331,11 @@ static int check_late_mmap(const struct reader *r)
 /* @r is a copy, which has only the path and what is the same for each pass. */
 static int read_recording(struct reader r, const struct export_opts *opts, u64 *late_mmap)
 {
-	const char *missing = export__find_truncation(r.rec.path);
+	struct stat st;
 	int err;
 
-	if (missing) {
-		pr_err("'%s' is truncated: %s.\n", r.rec.path, missing);
+	if (!stat(r.rec.path, &st) && S_ISREG(st.st_mode) && !st.st_size) {
+		pr_err("'%s' is truncated: it is empty.\n", r.rec.path);
 		return -EINVAL;
 	}
 
