@@ -18,6 +18,7 @@
 #include "header.h"
 #include "memswap.h"
 #include "session.h"
+#include "strlist.h"
 #include "symbol.h"
 #include "trace-event.h"
 
@@ -36,6 +37,15 @@ int perf_file_header__check_size(const struct perf_file_header *header, const ch
 
 	pr_err("%s is truncated: it ends before its events are described.\n", path);
 	return -ENODATA;
+}
+
+/* perf diff, for one, opens its files twice. */
+static bool already_warned(const char *path)
+{
+	static struct strlist *warned;
+
+	warned = warned ?: strlist__new(NULL, NULL);
+	return warned && strlist__add(warned, path) == -EEXIST;
 }
 
 /* Returns the first feature that is not all in the file, or HEADER_FEAT_BITS. */
@@ -144,6 +154,7 @@ void perf_session__fit_to_file(struct perf_session *session,
 	struct perf_header *ph = &session->header;
 	struct perf_data *data = session->data;
 	int feat = HEADER_FIRST_FEATURE;
+	const char *formats;
 	char what[256];
 
 	/* perf record writes the size last of all. */
@@ -172,6 +183,9 @@ void perf_session__fit_to_file(struct perf_session *session,
 		perf_header__clear_feat(ph, feat);
 
 	session->truncated = true;
-	pr_warning("WARNING: %s is truncated: %s are missing.%s\n", data->file.path, what,
-		   find_formats(session, header));
+	formats = find_formats(session, header);
+	if (!already_warned(data->file.path)) {
+		pr_warning("WARNING: %s is truncated: %s are missing.%s\n",
+			   data->file.path, what, formats);
+	}
 }

@@ -14,7 +14,7 @@ fail() {
 	exit 1
 }
 
-record=(perf record -q -N -e cpu-clock:u)
+record=(perf record -N -e cpu-clock:u)
 noploop=(perf test -w noploop)
 
 if ! "${record[@]}" -o whole "${noploop[@]}" 0.3
