@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# Filters on ftrace:function reach the kernel in a form that it accepts.
+# Filters on ftrace:function and on user strings reach the kernel in a form that works.
 
 # shellcheck source=tools/perf/tests/shell/lib/trace_live.sh disable=SC2154
 . /usr/bin/tests/shell/lib/trace_live.sh

@@ -187,6 +187,10 @@ static int expand_comparison(struct tp_parser *p, struct tp_filter *term)
 		/* ftrace looks up names and globs by itself, and knows no offsets or quotes. */
 		err = replace(x) ?: strbuf_addf(&x->out, "ip %s %.*s", tp_match__spellings[term->op],
 						(int)strcspn(term->text, "+"), term->text);
+	} else if (!err && item < end && item->captured && term->subject == SUBJECT_POINTER) {
+		/* Otherwise the kernel looks in its own memory, and finds no string. */
+		err = replace(x) ?: strbuf_addf(&x->out, "%s.ustring %.*s", item->field->name,
+						(int)(p->pos - p->op), p->op);
 	} else if (p->for_ftrace || item == end || is_cpus || (err && p->place != p->value) ||
 		   term->subject >= SUBJECT_STRING) {
 		/* The kernel, which may know more than we do, gets these as they are. */

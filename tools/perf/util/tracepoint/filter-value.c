@@ -78,6 +78,15 @@ static bool text__differs(const struct text *a, const struct text *b, u32 parts)
 	return false;
 }
 
+static bool depends_on_others(const struct tp_item *item)
+{
+	for (int i = 0; i < item->nr_pieces; i++) {
+		if (!tp_expr__uses_only(item->pieces[i].expr, item->field))
+			return true;
+	}
+	return false;
+}
+
 /* Returns false if the speller has nothing to say about this field. */
 static bool spell(struct search *s, u64 value, struct text *text)
 {
@@ -89,11 +98,11 @@ static bool spell(struct search *s, u64 value, struct text *text)
 	struct outbuf out;
 
 	outbuf__init(&out, text->buf, sizeof(text->buf), /*fp=*/NULL);
-	if (s->speller == BY_FORMAT) {
+	if (s->speller == BY_FORMAT && !depends_on_others(s->item)) {
 		for (int i = 0; i < field->size; i++, value >>= 8)
 			s->data[field->offset + (big_endian ? field->size - 1 - i : i)] = value;
 		tp_item__print(s->item, &record, &out);
-	} else if (s->opts->spell_value) {
+	} else if (s->speller != BY_FORMAT && s->opts->spell_value) {
 		s->opts->spell_value(s->opts->ctx, &s->item->user, value,
 				     s->speller == BY_COMMAND_WITH_PREFIX, &out);
 	}

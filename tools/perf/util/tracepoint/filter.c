@@ -40,13 +40,18 @@ void tp_parser__report(const struct tp_parser *p)
 {
 	int before = min_t(size_t, (p->place - p->filter), MAX_CONTEXT);
 	const char *cut = p->place - before > p->filter ? "..." : "";
+	int caret = strlen(cut) + before, column = 0;
 	char line[2 * MAX_CONTEXT + 4];
 
 	scnprintf(line, sizeof(line), "%s%s", cut, p->place - before);
-	for (char *pos = line; *pos; pos++)
-		*pos = isspace(*pos) ? ' ' : *pos;
+	for (int i = 0; line[i]; i++) {
+		if (iscntrl(line[i]))
+			line[i] = isspace(line[i]) ? ' ' : '?';
+		/* Only the first byte of a character in UTF-8 takes a column. */
+		column += i < caret && (line[i] & 0xc0) != 0x80;
+	}
 	pr_err("%s, can't set filter on %s:%s:\n  %s\n  %*s^\n", p->problem, p->event->system,
-	       p->event->name, line, before + (int)strlen(cut), "");
+	       p->event->name, line, column, "");
 }
 
 /* Besides numbers, this passes what perf prints: "A|B", "8:0", "a=1 b=2", "42 (bash)". */
