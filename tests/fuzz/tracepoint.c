@@ -148,11 +148,12 @@ void fuzz__run(struct input in)
 	if (event) {
 		struct tp_printer *printer = tp_printer__new(&opts);
 		struct tp_plan *plan = tp_plan__new(printer, event, /*priv=*/NULL);
-		struct tp_filter *filter = tp_filter__new(plan, text);
+		struct tp_filter *filter = tp_filter__new(plan, text, "7.3.0");
+		struct tp_sample sample = { .record = record, .comm = "comm", .nr_cpus = 2 };
 
 		print_fields(plan, &record);
 		if (filter)
-			tp_filter__match(filter, &record);
+			tp_filter__match(filter, &sample);
 		tp_filter__delete(filter);
 		tp_plan__delete(plan);
 		tp_printer__delete(printer);

@@ -9,6 +9,11 @@
 /* What the kernel ends a system call's string with, if it had no room for all. */
 #define CUT_MARK	"..."
 
+struct compiler {
+	struct tp_parser	parser;
+	bool			misplaces_ends;
+};
+
 /* The field in which the kernel put what a system call's argument points to. */
 static const struct tep_format_field *captured_field(const struct tep_format_field *pointer)
 {
@@ -27,6 +32,7 @@ static int compile_comparison(struct tp_parser *p, struct tp_filter *term)
 	if (term->function)
 		return tp_parser__fail(p, p->value, "The function is not known in this recording");
 
+	term->ends_with_array = container_of(p, struct compiler, parser)->misplaces_ends;
 	if (term->subject == SUBJECT_POINTER &&
 	    (term->ustring || !strcmp(p->event->system, "syscalls"))) {
 		term->ustring = true;
@@ -46,16 +52,23 @@ static int compile_comparison(struct tp_parser *p, struct tp_filter *term)
 	return 0;
 }
 
-struct tp_filter *tp_filter__new(const struct tp_plan *plan, const char *text)
+/* v7.3 looks for "*end" at the end of an array, and not of the string in it. v7.3.8 is right. */
+static bool misplaces_ends(const char *release)
+{
+	return release && strverscmp(release, "7.3.8") < 0;
+}
+
+struct tp_filter *tp_filter__new(const struct tp_plan *plan, const char *text, const char *release)
 {
 	char *expanded = tp_filter__expand(plan, text, /*for_kernel=*/false);
-	struct tp_parser p = {
-		.event = plan->event, .filter = expanded, .compare = compile_comparison
+	struct compiler c = {
+		{ .event = plan->event, .filter = expanded, .compare = compile_comparison },
+		misplaces_ends(release),
 	};
-	struct tp_filter *filter = expanded ? tp_parser__parse(&p) : NULL;
+	struct tp_filter *filter = expanded ? tp_parser__parse(&c.parser) : NULL;
 
 	if (expanded && !filter)
-		tp_parser__report(&p);
+		tp_parser__report(&c.parser);
 	free(expanded);
 	return filter;
 }
@@ -116,9 +129,9 @@ static bool text_matches(const struct tp_filter *term, const char *text, size_t 
 	if (term->op != MATCH_GLOB || isdigit(*glob))
 		return tp_word_is(text, len, glob);
 
-	/* For "*end" and "*middle*", it looks at the whole array, also past the NUL. */
+	/* For "*middle*", and maybe "*end", it looks at the whole array, also past the NUL. */
 	plain = *glob == '*' ? strcspn(glob + 1, "*?[\\") : 0;
-	if (plain && !glob[1 + plain])
+	if (plain && !glob[1 + plain] && term->ends_with_array)
 		return size > plain && !memcmp(text + size - 1 - plain, glob + 1, plain);
 	if (plain && !strcmp(glob + 1 + plain, "*"))
 		return memmem(text, size, glob + 1, plain);

@@ -95,7 +95,7 @@ static int add_number(struct expansion *x, const struct tep_format_field *field,
 
 		if (!tp_match__is_equality(op) && op != MATCH_BITS)
 			return tp_parser__fail(&x->parser, x->parser.value,
-					       "The kernel compares \"%s\" without sign", field->name);
+					       "To the kernel, the field has no sign");
 		/* Above an int, a register may hold anything. */
 		if (!strcmp(field->event->system, "syscalls") && (s64)value >= INT_MIN &&
 		    (type.size < 8 || !type.is_signed))
@@ -160,7 +160,7 @@ static int add_value(struct expansion *x, const struct tp_item *item, struct tp_
 		return tp_parser__fail(&x->parser, x->parser.value, "\"%s\" not found for \"%s\"",
 				       text, field->name);
 	if (term->op == MATCH_BITS && !value)
-		return tp_parser__fail(&x->parser, x->parser.op, "\"%s\" has no bits to test", text);
+		return tp_parser__fail(&x->parser, x->parser.op, "\"%s\" has no bits", text);
 	return add_masked(x, field, term->op, value, mask);
 }
 
@@ -185,7 +185,7 @@ static int expand_comparison(struct tp_parser *p, struct tp_filter *term)
 
 	if (p->for_ftrace && !err) {
 		/* ftrace looks up names and globs by itself, and knows no offsets or quotes. */
-		err = replace(x) ?: strbuf_addf(&x->out, "ip %s %.*s", tp_match__spellings[term->op],
+		err = replace(x) ?: strbuf_addf(&x->out, "ip %.2s %.*s", p->op,
 						(int)strcspn(term->text, "+"), term->text);
 	} else if (!err && item < end && item->captured && term->subject == SUBJECT_POINTER) {
 		/* Otherwise the kernel looks in its own memory, and finds no string. */

@@ -37,6 +37,8 @@ struct tp_filter {
 	bool				quoted;
 	u64				value;
 	struct perf_cpu_map		*cpus;
+	/* The kernel takes the end of an array for the end of its string. */
+	bool				ends_with_array;
 };
 
 struct tp_parser {
