@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""trace_random_filters.py [SEED [ROUNDS]]: a replay's filters against the kernel's.
+"""trace_random_filters.py [SEED [ROUNDS]]: a replay against the kernel.
 
 The workload opens a counter with each filter, and reads them all after each
 event that it causes. It runs under perf record, which has no filter.
@@ -79,7 +79,8 @@ def expression(rng, fields, depth):
         return rng.choice(["", "", "", "!"]) + comparison(rng, fields)
     text = expression(rng, fields, depth - 1)
     for _ in range(rng.randint(1, 2)):
-        text += rng.choice([" && ", " || "]) + expression(rng, fields, depth - 1)
+        text += rng.choice([" && ", " || "])
+        text += expression(rng, fields, depth - 1)
     return rng.choice(["%s", "(%s)", "!(%s)", "!!((%s))"]) % text
 
 
@@ -107,7 +108,8 @@ def workload(seed, rounds, probe):
     signal.signal(signal.SIGURG, signal.SIG_IGN)
     signal.signal(signal.SIGWINCH, signal.SIG_IGN)
 
-    cases = [(event.replace("probe", probe), expression(rng, fields, i % 4), [])
+    cases = [(event.replace("probe", probe),
+              expression(rng, fields, i % 4), [])
              for event, fields in FIELDS.items() for i in range(rounds)]
     fds = [open_counter(libc, event, text) for event, text, _ in cases]
     counts = [count(fd) for fd in fds]
@@ -127,7 +129,8 @@ def workload(seed, rounds, probe):
                      word() if step % 8 else None, number(), number())
         sig = rng.choice([signal.SIGURG, signal.SIGWINCH])
         libc.syscall(SYS_SIGQUEUEINFO, os.getpid(), sig, struct.pack(
-            "iii116x", sig, rng.choice([-100, -1, 0, 255]), rng.choice([-1, -2])))
+            "iii116x", sig, rng.choice([-100, -1, 0, 255]),
+            rng.choice([-1, -2])))
         libc.getpriority(number(), word())
 
         for i, fd in enumerate(fds):
@@ -162,11 +165,13 @@ def compare(data, cases, rounds):
                       if time in kept.get(event, [])]
             if actual != expected:
                 wrong += 1
-                print(f"{event} {text}\n  kernel: {expected}\n  replay: {actual}")
+                print(f"{event} {text}\n  kernel: {expected}\n"
+                      f"  replay: {actual}")
 
     telling = sum(0 < len(kept) < STEPS for _, _, kept in cases)
-    print(f"{len(cases)} filters, {telling} keep only some events, {wrong} differ")
-    return wrong or telling < len(cases) / 3
+    print(f"{len(cases)} filters, {telling} keep only some events, "
+          f"{wrong} differ")
+    return int(wrong > 0 or telling < len(cases) / 3)
 
 
 def main(seed="1", rounds="80"):
@@ -174,10 +179,12 @@ def main(seed="1", rounds="80"):
         print("Skip: the probe and the system calls are those of x86-64")
         return 2
     os.environ["PERF_CONFIG"] = os.devnull
-    libc = re.search(r"/\S+/libc\.so\.6", Path("/proc/self/maps").read_text())[0]
-    offset = re.search(r"^(\w+) \w getpriority\b", run("nm", "-D", libc), re.M)[1]
+    maps = Path("/proc/self/maps").read_text()
+    libc = re.search(r"/\S+/libc\.so\.6", maps)[0]
+    offset = re.search(r"(\w+) \w getpriority\b", run("nm", "-D", libc))[1]
     probe = f"perf_test_{os.getpid()}:filter"
-    define(f"p:{probe.replace(':', '/')} {libc}:0x{offset} text=+0(%si):string " +
+    define(f"p:{probe.replace(':', '/')} {libc}:0x{offset} " +
+           "text=+0(%si):string " +
            " ".join(f"{kind}=%di:{kind}" for kind in PROBE))
     try:
         with tempfile.TemporaryDirectory() as scratch:
@@ -185,7 +192,7 @@ def main(seed="1", rounds="80"):
                         "-e", ",".join(FIELDS).replace("probe", probe), "--",
                         sys.executable, "-B", __file__, "--workload", seed,
                         rounds, probe)
-            return int(compare(f"{scratch}/data", json.loads(cases), int(rounds)))
+            return compare(f"{scratch}/data", json.loads(cases), int(rounds))
     finally:
         define(f"-:{probe.replace(':', '/')}")
 

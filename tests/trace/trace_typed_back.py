@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Each value that perf trace prints, typed into a filter, keeps the lines that show it."""
+"""A printed value, typed into a filter, keeps the lines that show it."""
 
 import ctypes
 import itertools
@@ -37,8 +37,9 @@ CALLS = {
     "poll": (7, [(1, 1, -1)]),
 }
 OTHERS = ["kmem:kmalloc", "sched:sched_switch", "sched:sched_process_exit",
-          "timer:hrtimer_start", "timer:timer_start", "sock:inet_sock_set_state",
-          "filemap:mm_filemap_add_to_page_cache", "writeback:writeback_dirty_inode"]
+          "timer:hrtimer_start", "timer:timer_start",
+          "sock:inet_sock_set_state", "filemap:mm_filemap_add_to_page_cache",
+          "writeback:writeback_dirty_inode"]
 VALUES_PER_FIELD = 4
 
 
@@ -65,18 +66,18 @@ def trace(*options):
 
 
 def typed_values(lines):
-    """For each event, the fields and values to try, from its last lines back."""
+    """For each event, the fields and values to try, the last first."""
     values = {}
     for event, fields in reversed(lines):
         for field, text in fields.items():
-            # Plain numbers and strings are the kernel's own. IPv6 it cannot compare.
+            # Numbers and strings are the kernel's own. IPv6 is too long.
             if re.fullmatch(r'\d+|0x\w+|["{].*|.*::.*', text) or field in (
                     "filename", "pathname"):
                 continue
             known = values.setdefault(event, {}).setdefault(field, [])
             if text not in known and len(known) < VALUES_PER_FIELD:
                 known.append(text)
-    return {event: [(field, text) for field in fields for text in fields[field]]
+    return {event: [(name, text) for name in fields for text in fields[name]]
             for event, fields in values.items()}
 
 
@@ -90,10 +91,11 @@ def check(what, choices, kept, lines=None):
     wrong = 0
     for event, (field, text) in choices.items():
         # An anonymous mapping is shown without its descriptor.
-        actual = [fields.get(field) for name, fields in kept if name == event and
-                  (field != "fd" or "ANONYMOUS" not in fields.get("flags", ""))]
+        actual = [shown.get(field) for name, shown in kept if name == event and
+                  (field != "fd" or "ANON" not in shown.get("flags", ""))]
         expected = [text] * (max(len(actual), 1) if lines is None else sum(
-            name == event and fields.get(field) == text for name, fields in lines))
+            name == event and shown.get(field) == text
+            for name, shown in lines))
         if actual != expected:
             wrong += 1
             print(f"{what}: {event} {field} == {text} keeps {len(actual)} "
@@ -123,7 +125,8 @@ def main(scratch):
         assert set(calls) <= set(values), set(calls) - set(values)
         for row in itertools.zip_longest(*values.values()):
             choices = {event: pair for event, pair in zip(values, row) if pair}
-            wrong += check("replay", choices, trace("-i", data, *options(choices)), lines)
+            kept = trace("-i", data, *options(choices))
+            wrong += check("replay", choices, kept, lines)
             tried += len(choices)
 
     # Closing the events takes seconds, so the kernel gets one filter for each.

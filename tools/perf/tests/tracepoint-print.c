@@ -258,8 +258,8 @@ static int test__bad_filters(struct test_suite *test __maybe_unused, int subtest
 
 static int test__values(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	static const char parts[] = "\"%s,%u\", __print_symbolic(REC->f >> 13 & 7, { 2, \"be\" }), "
-				    "REC->f & 7";
+	static const char parts[] =
+		"\"%s,%u\", __print_symbolic(REC->f >> 13 & 7, { 2, \"be\" }), REC->f & 7";
 	static const struct {
 		const char *field, *print_fmt, *text;
 		u64 value, mask;
@@ -279,10 +279,9 @@ static int test__values(struct test_suite *test __maybe_unused, int subtest __ma
 		struct tep_event *event = new_event(cases[i].field, 4, cases[i].print_fmt);
 		struct tp_plan *plan = tp_plan__new(printer, event, /*priv=*/NULL);
 		u64 value, mask;
+		bool ok = plan && tp_item__parse(plan, plan->items, cases[i].text, &value, &mask);
 
-		if (!plan || !tp_item__parse(plan, plan->items, cases[i].text, &value, &mask))
-			value = mask = 0;
-		if (value != cases[i].value || mask != cases[i].mask) {
+		if (ok ? value != cases[i].value || mask != cases[i].mask : cases[i].mask != 0) {
 			pr_debug("%s gives the wrong value or mask\n", cases[i].text);
 			failures++;
 		}
@@ -327,7 +326,7 @@ static int test__filters(struct test_suite *test __maybe_unused, int subtest __m
 
 	for (size_t i = 0; plan && i < ARRAY_SIZE(cases); i++) {
 		char *expanded = tp_filter__expand(plan, cases[i].filter, /*for_kernel=*/true);
-		struct tp_filter *filter = tp_filter__new(plan, cases[i].filter);
+		struct tp_filter *filter = tp_filter__new(plan, cases[i].filter, /*release=*/NULL);
 
 		failures += differs(cases[i].filter, cases[i].expanded, expanded ?: "");
 		if ((filter && tp_filter__match(filter, &sample)) != cases[i].matches) {

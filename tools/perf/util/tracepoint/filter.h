@@ -32,7 +32,7 @@ struct tp_filter {
 	const struct tep_format_field	*field;
 	/* What followed the field's name. */
 	bool				ustring, function;
-	/* The right side as it was typed, and as a number or a set. */
+	/* The right side as it was typed, and what it stands for. */
 	char				*text;
 	bool				quoted;
 	u64				value;

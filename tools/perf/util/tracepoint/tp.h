@@ -187,8 +187,11 @@ struct tp_sample {
 	bool			guessed;
 };
 
-/* For samples that the kernel did not filter. Returns NULL after saying what is wrong. */
-struct tp_filter *tp_filter__new(const struct tp_plan *plan, const char *text);
+/*
+ * For samples that a kernel of @release, which may be NULL, did not filter. Returns
+ * NULL after saying what is wrong.
+ */
+struct tp_filter *tp_filter__new(const struct tp_plan *plan, const char *text, const char *release);
 bool tp_filter__match(const struct tp_filter *filter, struct tp_sample *sample);
 
 #endif /* __PERF_TRACEPOINT_TP_H */
