@@ -67,6 +67,22 @@ test_perf_trace_record()
 	expect 'nanosleep\('
 }
 
+# perf would mount tracefs again, if it were allowed to.
+test_without_tracefs()
+{
+	local -a replay=(unshare -m sh -c 'umount -a -l -t tracefs,debugfs
+		exec setpriv --bounding-set -sys_admin perf trace "$@"' sh)
+
+	perf trace record -q -N -o "$tmp/data" -e "$events" -- sleep 0.01 ||
+		fail "perf trace record failed"
+	"${replay[@]}" -e 'timer:*/nr=9/' --filter 'COMM == "sleep"' -i "$tmp/data" 2> "$tmp/out"
+	expect_only 'timer:hrtimer_start\('
+	"${replay[@]}" -e '*nanosleep' -i "$tmp/data" 2> "$tmp/out"
+	expect_only 'nanosleep'
+	"${replay[@]}" -e no:such -i "$tmp/data" 2> "$tmp/out" && fail "no:such was accepted"
+	expect 'no event no:such'
+}
+
 # A system call's chain loads the kernel's symbols, which changes its maps.
 test_after_a_call_chain()
 {
@@ -87,6 +103,7 @@ test_leader_sampling()
 test_filters
 test_renamed_kallsyms
 test_perf_trace_record
+test_without_tracefs
 test_after_a_call_chain
 test_leader_sampling
 exit 0
