@@ -18,6 +18,7 @@
 #include "util/bisect.h"
 #include "util/build-id.h"
 #include "util/debug.h"
+#include "util/debuginfod.h"
 #include "util/dso.h"
 #include "util/map.h"
 #include "util/maps.h"
@@ -217,6 +218,8 @@ static void load(struct unwind_image *image)
 	if (fd < 0 && dso__build_id_filename(dso, path, sizeof(path), /*is_debug=*/false)) {
 		image->in_build_id_cache = true;
 		fd = open_matching(dso, path, /*in_build_id_cache=*/true);
+		if (fd < 0 && dso__fetch(dso, DEBUGINFOD_FILE__EXECUTABLE, path, sizeof(path)))
+			fd = open_matching(dso, path, /*in_build_id_cache=*/true);
 	}
 
 	image->path = strdup(path);
@@ -466,6 +469,7 @@ bool unwind_image__has_debug_frame(struct unwind_image *image)
 		DSO_BINARY_TYPE__MIXEDUP_UBUNTU_DEBUGINFO,
 		DSO_BINARY_TYPE__BUILD_ID_CACHE,
 	};
+	char path[PATH_MAX];
 	int fd;
 
 	if (image->debug_sought)
@@ -483,7 +487,6 @@ bool unwind_image__has_debug_frame(struct unwind_image *image)
 		bool cached = debug_files[i] == DSO_BINARY_TYPE__BUILD_ID_CACHE_DEBUGINFO ||
 			      debug_files[i] == DSO_BINARY_TYPE__BUILD_ID_CACHE;
 		struct nscookie cookie;
-		char path[PATH_MAX];
 		int err;
 
 		enter_namespace(image->dso, cached, &cookie);
@@ -492,6 +495,15 @@ bool unwind_image__has_debug_frame(struct unwind_image *image)
 		nsinfo__mountns_exit(&cookie);
 
 		fd = err ? -1 : open_matching(image->dso, path, cached);
+		if (fd >= 0) {
+			read_debug_frame(image, fd, path);
+			close(fd);
+		}
+	}
+
+	if (!image->debug.bytes &&
+	    dso__fetch(image->dso, DEBUGINFOD_FILE__DEBUGINFO, path, sizeof(path))) {
+		fd = open_matching(image->dso, path, /*in_build_id_cache=*/true);
 		if (fd >= 0) {
 			read_debug_frame(image, fd, path);
 			close(fd);
