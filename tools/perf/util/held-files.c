@@ -395,7 +395,7 @@ static void cache_debug_file(const struct held_file *file, const char *name)
 
 struct cache_args {
 	struct held_files *held;
-	bool has_user_stacks;
+	bool all, has_user_stacks;
 	bool lost_some;
 	/* DSOs come sorted by name. This is the first of its name that only an inode identifies. */
 	struct dso *namesake;
@@ -434,6 +434,8 @@ static int cache_dso(struct dso *dso, struct machine *machine __maybe_unused, vo
 	struct held_file *file = find_file(args->held, dso);
 	const char *name = dso__long_name(dso);
 
+	if (args->all)
+		dso__set_hit(dso);
 	/* Unwinding could not get past a missing file, so it has not marked the callers. */
 	if (!file || !(dso__hit(dso) || args->has_user_stacks))
 		return 0;
@@ -451,9 +453,9 @@ static int cache_dso(struct dso *dso, struct machine *machine __maybe_unused, vo
 	return 0;
 }
 
-void held_files__cache(struct held_files *held, struct perf_session *session)
+void held_files__cache(struct held_files *held, struct perf_session *session, bool all)
 {
-	struct cache_args args = { .held = held, };
+	struct cache_args args = { .held = held, .all = all, };
 
 	if (!held)
 		return;

@@ -2,6 +2,8 @@
 #ifndef __PERF_HELD_FILES_H
 #define __PERF_HELD_FILES_H
 
+#include <stdbool.h>
+
 struct perf_session;
 struct perf_thread_map;
 struct record_opts;
@@ -21,7 +23,7 @@ void held_files__delete(struct held_files *held);
 /* For mappings that were there before. Ignores all but PERF_RECORD_MMAP2. */
 void held_files__add_synthesized(struct held_files *held, const union perf_event *event);
 
-/* Caches the DSOs that were hit and that their paths no longer lead to. */
-void held_files__cache(struct held_files *held, struct perf_session *session);
+/* Caches the DSOs that their paths no longer lead to: @all, or those that were hit. */
+void held_files__cache(struct held_files *held, struct perf_session *session, bool all);
 
 #endif /* __PERF_HELD_FILES_H */

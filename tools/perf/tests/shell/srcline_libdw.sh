@@ -173,6 +173,9 @@ expect_last "no .debug_aranges"
 "${cc[@]}" -gz -gsplit-dwarf -fdebug-prefix-map="$dir"=/elsewhere -c main.c last.c
 "${cc[@]}" -gz main.o last.o -o prog
 expect_last "split DWARF"
+rm ./*.dwo
+chains 2>&1 > /dev/null | grep -c 'no inline frames' > out || true
+expect "one warning about .dwo files" '^1$'
 
 "${cc[@]}" -gz main.c last.c -o prog
 expect_last "compressed sections"
