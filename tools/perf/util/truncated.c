@@ -179,8 +179,11 @@ void perf_session__fit_to_file(struct perf_session *session,
 	if (perf_data__is_dir(data) && perf_header__has_feat(ph, HEADER_DIR_FORMAT))
 		data->dir.version = PERF_DIR_VERSION;
 
-	for (; feat < HEADER_FEAT_BITS; feat++)
-		perf_header__clear_feat(ph, feat);
+	/* No section is read from here on. Two features are mere flags, and need none. */
+	for (ph->last_feat = feat; feat < HEADER_FEAT_BITS; feat++) {
+		if (feat != HEADER_BRANCH_STACK && feat != HEADER_STAT)
+			perf_header__clear_feat(ph, feat);
+	}
 
 	session->truncated = true;
 	formats = find_formats(session, header);
