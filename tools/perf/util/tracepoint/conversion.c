@@ -27,13 +27,17 @@ static const struct tep_format_field *pointee(const struct tp_expr *expr)
 	return expr->op == OP_FIELD && !is_number(expr) ? expr->field : NULL;
 }
 
-static bool is_string(const struct tp_expr *expr, const struct tep_event *event)
+static bool is_string(const struct tp_expr *expr, const struct tp_conversion *conv,
+		      const struct tep_event *event)
 {
 	expr = tp_expr__uncast(expr);
 
 	if (expr->op == OP_CHOICE)
-		return is_number(expr->condition) && is_string(expr->left, event) &&
-		       is_string(expr->right, event);
+		return is_number(expr->condition) && is_string(expr->left, conv, event) &&
+		       is_string(expr->right, conv, event);
+	/* As in '"%.*s", len, len ? name : NULL'. Elsewhere, it may be an unknown variable. */
+	if (expr->op == OP_CONSTANT)
+		return !expr->value && conv->precision;
 	if (expr->op == OP_FLAGS || expr->op == OP_SYMBOLIC)
 		return is_number(expr->left);
 	if (expr->op == OP_STRING_AT)
@@ -70,7 +74,7 @@ bool tp_conversion__is_understood(const struct tp_conversion *conv, const struct
 	if (!is_number_or_absent(conv->width) || !is_number_or_absent(conv->precision))
 		return false;
 	if (conv->type == 's')
-		return is_string(conv->arg, event);
+		return is_string(conv->arg, conv, event);
 	if (conv->type == 'p' && !is_plain_pointer(conv) && !tp_conversion__code(conv))
 		return is_shared_extension(conv);
 	return strchr("diuxXocp", conv->type) && is_number(conv->arg);
@@ -183,7 +187,7 @@ static void print_pointer(const struct job *job, struct outbuf *out)
 static void print_constant_string(const struct job *job, u64 addr, struct outbuf *out)
 {
 	const char *text = addr ? tp_text__string(job->message->event->tep, addr) : "(null)";
-	size_t len = text ? strlen(text) : 0;
+	size_t len = text ? strnlen(text, (u32)job->precision) : 0;
 
 	if (text)
 		outbuf__add(out, text, len - (len && text[len - 1] == '\n'));
@@ -191,7 +195,7 @@ static void print_constant_string(const struct job *job, u64 addr, struct outbuf
 		outbuf__add_digits(out, addr, 16, 0, 0);
 }
 
-/* So that it is one word, whatever it holds. */
+/* The kernel escapes it so that it is one word, whatever it holds. */
 static void print_untrusted(const u8 *text, u32 len, struct outbuf *out)
 {
 	static const char special[] = "\f\n\r\t\v\\\a\e\"", letters[] = "fnrtv\\ae\"";
