@@ -46,9 +46,8 @@ test_script()
 	out=$(perf script -i "$tmp/data")
 	expect ' mode=REL$'
 
-	out=$(perf record -qBN --no-bpf-event -o - -e timer:hrtimer_start sleep 0.01 |
-		perf script -i -)
-	expect ' function=hrtimer_wakeup'
+	out=$(perf record -qBN --no-bpf-event -o - -e kmem:kfree true | perf script -i -)
+	expect ' call_site=\w+\+0x'
 }
 
 test_report_trace()
