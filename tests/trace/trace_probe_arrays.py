@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Compare a uprobe's arrays, in perf trace and script, with the kernel's text."""
+"""Compare a uprobe's arrays in perf with the kernel's text."""
 
 import contextlib
 import os
