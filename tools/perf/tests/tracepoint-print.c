@@ -85,8 +85,9 @@ static int test__expressions(struct test_suite *test __maybe_unused, int subtest
 	int failures = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		const char *field = strchr(cases[i].print_fmt, '[') ? "s8 f[2]" : "s16 f";
-		struct tep_event *event = new_event(field, 2, cases[i].print_fmt);
+		bool is_array = strchr(cases[i].print_fmt, '[');
+		struct tep_event *event = new_event(is_array ? "s8 f[2]" : "s16 f", 2,
+						    cases[i].print_fmt);
 		const struct tp_printer_opts opts = {};
 		const struct tp_expr *expr = NULL;
 		struct tp_format format = {};
@@ -371,7 +372,7 @@ static struct tep_event *new_switch(const char *print_fmt, tep_event_handler_fun
 }
 
 /* From a big-endian kernel of 32 bits: -300, 0x100, a name that fills its field, { 1, 258 }. */
-#define SAMPLE	"\0\1" "\xfe\xd4" "\0\0\1\0" "] S ==> " "\0\1\1\2"
+#define SAMPLE	"\0\1\xfe\xd4\0\0\1\0] S ==> \0\1\1\2"
 
 static const char *find_symbol(void *ctx __maybe_unused, u64 addr, u64 *start)
 {
@@ -444,7 +445,7 @@ static int test__columns(struct test_suite *test __maybe_unused, int subtest __m
 	} cases[] = {
 		{ "\"ff=%d f=0x%hx, next\", 1, REC->f", "0xfed4", "0xfed4", false },
 		{ "\"(f: %d,%dms) a=%d\", REC->f / 7, REC->f % 7, 1", "-42,-6ms", "-300", false },
-		{ "\"f %s,g=%d\", REC->f < 0 ? \"two words\" : \"\", 1", "two words", "-300", true },
+		{ "\"f %s,g=%d\", REC->f < 0 ? \"a b\" : \"\", 1", "a b", "-300", true },
 		{ "\"f=%ps\", REC->f & 0x1ff", "low", "-300", true },
 		{ "\"at %hu\", REC->f", "65236", "65236", false },
 	};
@@ -466,8 +467,10 @@ static int test__columns(struct test_suite *test __maybe_unused, int subtest __m
 		tp_message__format_field(message, field, /*raw=*/true, &a, text);
 		failures += differs(cases[i].print_fmt, cases[i].raw, text);
 		cmp = tp_message__compare_field(message, field, /*raw=*/false, &a, &b);
-		failures += differs(cases[i].print_fmt, cases[i].is_equal ? "equal" : "unequal",
-				    cmp ? "unequal" : "equal");
+		if (cases[i].is_equal != !cmp) {
+			pr_debug("%s compares as %d\n", cases[i].print_fmt, cmp);
+			failures++;
+		}
 		tp_message__delete(message);
 		delete_event(event);
 	}

@@ -105,9 +105,8 @@ void tp_value__init(struct tp_value *value, const struct tep_format_field *field
 		value->span = direct;
 
 	/* Raw values are what libtraceevent has shown: it uses the conversions of numbers. */
-	if (direct.first && (tp_is_integer(field) ? tp_library_parsed(message->event) &&
-						    !*direct.first->extension :
-						    direct.first->type == 's'))
+	if (direct.first && !*direct.first->extension &&
+	    (tp_is_integer(field) ? tp_library_parsed(message->event) : direct.first->type == 's'))
 		value->raw_span = direct;
 
 	value->is_distinct = !value->span.first || is_distinct(&value->span, field);
