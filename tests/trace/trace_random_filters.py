@@ -70,6 +70,8 @@ def comparison(rng, fields):
     elif field == "common_pid":
         value = os.getpid() + rng.randint(-1, 1)
     text = rng.choice([str(value), hex(value), oct(value).replace("o", "")])
+    if len(text) > 23:  # Too long for the kernel.
+        text = str(value)
     op = rng.choice(["==", "!=", "<", "<=", ">", ">=", "&"])
     return rng.choice(["", " "]).join([field, op, text])
 

@@ -13,7 +13,8 @@ static struct syscall_arg_fmt column__fmt(const struct tp_column *column)
 	const struct syscall_fmt *syscall = NULL;
 	struct syscall_arg_fmt fmt = {};
 
-	if (!strcmp(field.event->system, "syscalls") && strstarts(field.event->name, "sys_enter_")) {
+	if (!strcmp(field.event->system, "syscalls") &&
+	    strstarts(field.event->name, "sys_enter_")) {
 		const char *name = field.event->name + strlen("sys_enter_");
 
 		syscall = syscall_fmt__find(name) ?: syscall_fmt__find_by_alias(name);

@@ -183,7 +183,7 @@ static int expand_comparison(struct tp_parser *p, struct tp_filter *term)
 	while (item < end && item->field != term->field)
 		item++;
 
-	if (p->for_ftrace && !err) {
+	if (p->for_ftrace && (!err || p->place == p->value)) {
 		/* ftrace looks up names and globs by itself, and knows no offsets or quotes. */
 		err = replace(x) ?: strbuf_addf(&x->out, "ip %.2s %.*s", p->op,
 						(int)strcspn(term->text, "+"), term->text);

@@ -230,7 +230,7 @@ int tp_parser__check(struct tp_parser *p, struct tp_filter *term)
 		    strstarts(skip_spaces(p->pos), "&&"))
 			return tp_parser__fail(p, p->start,
 					       "Expected only \"ip ==\" or \"ip !=\", joined by ||");
-		return 0;
+		return term->quoted ? tp_parser__fail(p, p->value, "Expected no quotes") : 0;
 	}
 	if (term->function)
 		return equality ? 0 : tp_parser__fail(p, p->op, "Expected == or !=");
