@@ -280,9 +280,10 @@ static int test__values(struct test_suite *test __maybe_unused, int subtest __ma
 		struct tep_event *event = new_event(cases[i].field, 4, cases[i].print_fmt);
 		struct tp_plan *plan = tp_plan__new(printer, event, /*priv=*/NULL);
 		u64 value, mask;
-		bool ok = plan && tp_item__parse(plan, plan->items, cases[i].text, &value, &mask);
 
-		if (ok ? value != cases[i].value || mask != cases[i].mask : cases[i].mask != 0) {
+		if (!plan || !tp_item__parse(plan, plan->items, cases[i].text, &value, &mask))
+			mask = 0;
+		if (mask != cases[i].mask || (mask && value != cases[i].value)) {
 			pr_debug("%s gives the wrong value or mask\n", cases[i].text);
 			failures++;
 		}
