@@ -2,7 +2,7 @@
 """trace_random_filters.py [SEED [ROUNDS]]: a replay against the kernel.
 
 The workload opens a counter with each filter, and reads them all after each
-event that it causes. It runs under perf record, which has no filter.
+event that it causes. It runs under perf record, which keeps them all.
 """
 
 import ctypes
@@ -43,6 +43,9 @@ FIELDS = {
     "signal:signal_generate": (["sig", "errno", "code"], [], ["comm"]),
     "probe": (PROBE[:4], PROBE[4:], ["text"]),
 }
+# An interrupt may send a signal of somebody else's while the workload runs.
+OURS = {"signal:signal_generate":
+        f"(sig == {signal.SIGURG:d} || sig == {signal.SIGWINCH:d})"}
 
 
 def comparison(rng, fields):
@@ -91,6 +94,8 @@ def open_counter(libc, event, text):
     attr = struct.pack("IIQ112x", 2, 128, int(path.read_text()))
     fd = libc.syscall(SYS_PERF_EVENT_OPEN, attr, 0, -1, -1, 0)
     assert fd >= 0, f"can't open {event}"
+    if event in OURS:
+        text = f"{OURS[event]} && ({text})"
     try:
         fcntl.ioctl(fd, IOC_SET_FILTER, text.encode() + b"\0")
     except OSError as error:
@@ -185,15 +190,18 @@ def main(seed="1", rounds="80"):
     libc = re.search(r"/\S+/libc\.so\.6", maps)[0]
     offset = re.search(r"(\w+) \w getpriority\b", run("nm", "-D", libc))[1]
     probe = f"perf_test_{os.getpid()}:filter"
+    events = []
+    for event in FIELDS:
+        events += ["-e", event.replace("probe", probe)]
+        events += ["--filter", OURS[event]] if event in OURS else []
     define(f"p:{probe.replace(':', '/')} {libc}:0x{offset} " +
            "text=+0(%si):string " +
            " ".join(f"{kind}=%di:{kind}" for kind in PROBE))
     try:
         with tempfile.TemporaryDirectory() as scratch:
             cases = run("perf", "record", "-q", "-N", "-o", f"{scratch}/data",
-                        "-e", ",".join(FIELDS).replace("probe", probe), "--",
-                        sys.executable, "-B", __file__, "--workload", seed,
-                        rounds, probe)
+                        *events, "--", sys.executable, "-B", __file__,
+                        "--workload", seed, rounds, probe)
             return compare(f"{scratch}/data", json.loads(cases), int(rounds))
     finally:
         define(f"-:{probe.replace(':', '/')}")
