@@ -90,4 +90,17 @@ grep -q afterwards screen || fail "perf top does not get over a change of the li
 kill $top $program 2> /dev/null
 wait
 
+# A deleted program is read from its process.
+if [ "$EUID" -eq 0 ]; then
+	must gcc -shared -fPIC -o lib.so lib.c
+	./prog never &
+	program=$!
+	await grep -q lib.so /proc/$program/maps
+	must rm prog lib.so
+	HOME=$PWD/empty timeout 60 "$PERF" trace -p $program -e access,faccessat --call-graph dwarf \
+		--max-events 1 > traced 2>&1
+	kill $program
+	grep -q ' _start ' traced || fail "perf trace does not unwind a deleted program"
+fi
+
 finish

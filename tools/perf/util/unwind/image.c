@@ -21,6 +21,7 @@
 #include "util/debuginfod.h"
 #include "util/dso.h"
 #include "util/map.h"
+#include "util/mapped-file.h"
 #include "util/maps.h"
 #include "util/namespaces.h"
 #include "util/path.h"
@@ -212,6 +213,10 @@ static void load(struct unwind_image *image)
 	char path[PATH_MAX];
 	Elf *elf = NULL;
 	int fd;
+
+	mutex_lock(dso__lock(dso));
+	dso__save_mapped_file(dso);
+	mutex_unlock(dso__lock(dso));
 
 	__symbol__join_symfs(path, sizeof(path), dso__long_name(dso));
 	fd = open_matching(dso, path, /*in_build_id_cache=*/false);
