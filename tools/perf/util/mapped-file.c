@@ -56,6 +56,18 @@ static __printf(2, 3) int open_if_same(const struct dso_id *id, const char *form
 	return -1;
 }
 
+/* For a link in /proc that may be of any mapping. Two file systems can have one inode number. */
+static int open_link(const struct mapped_file *file, const char *dir, const char *link)
+{
+	char path[64], target[PATH_MAX] = "";
+
+	scnprintf(path, sizeof(path), "/proc/%d/%s%s", file->pid, dir, link);
+	if (readlink(path, target, sizeof(target) - 1) < 0 ||
+	    (file->id->mmap2_valid && !strstr(target, strrchr(file->name, '/'))))
+		return -1;
+	return open_if_same(file->id, "%s", path);
+}
+
 static int search_map_files(const struct mapped_file *file)
 {
 	struct dirent *entry;
@@ -68,7 +80,7 @@ static int search_map_files(const struct mapped_file *file)
 	if (!dir)
 		return -1;
 	while (fd < 0 && (entry = readdir(dir)))
-		fd = open_if_same(file->id, "%s/%s", path, entry->d_name);
+		fd = open_link(file, "map_files/", entry->d_name);
 	closedir(dir);
 	return fd;
 }
@@ -88,7 +100,7 @@ int mapped_file__open(const struct mapped_file *file)
 	if (fd < 0)
 		fd = open_if_same(file->id, "/proc/%d/root%s", file->pid, file->name);
 	if (fd < 0)
-		fd = open_if_same(file->id, "/proc/%d/exe", file->pid);
+		fd = open_link(file, "", "exe");
 	if (fd < 0)
 		fd = open_if_same(file->id, "%s", file->name);
 	return fd;
