@@ -9,6 +9,7 @@ perf() { "$repository/perf" "$@"; }
 
 record()
 {
+	# shellcheck disable=SC2016 # for the workload
 	perf record -q -e cpu-clock:u sh -c 'for i in $(seq 50000); do :; done'
 	samples=$(perf script -F ip | wc -l)
 	test "$samples" -gt 0
@@ -33,7 +34,7 @@ check_perl()
 {
 	record
 	# shellcheck disable=SC2016 # Perl's
-	echo 'my $n; sub process_event { $n++ } sub trace_end { print "$n\n" }' > count.pl
+	echo 'my $n; sub process_event { $n++ } sub trace_end { print $n }' > count.pl
 	same "$samples" "$(perf script -s count.pl)"
 }
 
