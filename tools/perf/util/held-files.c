@@ -153,7 +153,7 @@ static void hold(struct held_files *held, struct held_file *file, int fd, const 
 		}
 		return;
 	}
-	pr_debug("No descriptor left to hold %s\n", name);
+	pr_debug("No descriptor left for %s\n", name);
 	if (copy)
 		build_id_cache__add_fd(fd, &file->bid, name);
 	close(fd);

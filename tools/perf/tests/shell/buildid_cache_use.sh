@@ -28,12 +28,12 @@ volatile int sink;
 __attribute__((noinline)) void HOT(void) { for (int i = 0; i < 3000000; i++) sink += STEP; }
 int main(void) { while (clock() < CLOCKS_PER_SEC / 20) HOT(); return 0; }
 END
-cc=(gcc -O1 -g "-Wl,--build-id" prog.c)
+cc=(gcc -O1 -g -no-pie "-Wl,--build-id" prog.c)
 "${cc[@]}" -DHOT=impostor -DSTEP=0x22 -o other
 
 # Starts afresh, with an empty cache.
 build() {
-	rm -rf prog prog.debug .debug
+	rm -rf prog.debug prog .debug
 	"${cc[@]}" -DHOT=spin -DSTEP=0x11 -o prog "$@"
 }
 
@@ -95,7 +95,7 @@ done
 
 # split OPTION: moves what that option of objcopy strips to prog.debug.
 split() {
-	objcopy --only-keep-debug prog prog.debug
+	objcopy --only-keep-debug prog ./prog.debug
 	objcopy "$1" --add-gnu-debuglink=prog.debug prog
 }
 
@@ -121,7 +121,7 @@ perf script -i perf.data -F ip,sym,dso > out || fail "a debug file alone"
 build
 split --strip-debug
 record ./prog
-rm prog prog.debug
+rm prog.debug prog
 expect "symbols in the binary, lines in the debug file" 'prog.c:3' -F +srcline
 
 if perf check feature -q lzma; then
@@ -149,7 +149,7 @@ move() {
 	perf script -i perf.data -F ip,sym,srcline > wanted
 	grep -q prog.c:3 wanted
 	perf archive perf.data > out 2>&1 || fail "archive of $1"
-	rm -rf prog prog.debug "new home"
+	rm -rf prog.debug prog "new home"
 	mkdir "new home"
 	HOME="$dir/new home" perf archive --unpack perf.data.tar.bz2 > out 2>&1
 	HOME="$dir/new home" perf script -i perf.data -F ip,sym,srcline | diff wanted - > out ||
@@ -185,7 +185,7 @@ if command -v dwp > /dev/null; then
 
 		$strip
 		record -g ./prog
-		rm -f prog prog.dwp prog.debug
+		rm -f prog.dwp prog.debug prog
 		expect_inlined "a cached package, $strip"
 	done
 else

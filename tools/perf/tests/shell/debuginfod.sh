@@ -16,7 +16,7 @@ done
 
 server=
 dir=$(mktemp -d /tmp/perf-test-debuginfod.XXXXXXXXXX)
-trap 'kill $server; rm -rf "$dir"' EXIT
+trap 'kill $server 2> /dev/null || true; rm -rf "$dir"' EXIT
 trap 'exit 1' TERM INT
 cd "$dir"
 export PERF_CONFIG=/dev/null HOME=$dir DEBUGINFOD_URLS=
@@ -91,7 +91,7 @@ cp $files/executable prog
 record -N
 kill $server
 wait $server || true
-trap 'rm -rf "$dir"' EXIT
+server=
 DEBUGINFOD_URLS=$url expect "a server that is down" unknown
 [ "$(grep -c 'Cannot download' out)" = 1 ] || fail "one warning about the server"
 

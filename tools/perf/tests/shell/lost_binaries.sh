@@ -15,7 +15,7 @@ for tool in gcc objcopy unshare; do
 done
 
 dir=$(mktemp -d /tmp/perf-test-lost.XXXXXXXXXX)
-trap 'jobs -p | xargs -r kill; rm -rf "$dir"' EXIT
+trap 'jobs -pr | xargs -r kill 2> /dev/null || true; rm -rf "$dir"' EXIT
 trap 'exit 1' TERM INT
 cd "$dir"
 export PERF_CONFIG=/dev/null HOME=$dir DEBUGINFOD_URLS=
@@ -124,9 +124,9 @@ chmod +x true??
 expect "more binaries than descriptors"
 
 afresh
-objcopy --only-keep-debug prog prog.debug
+objcopy --only-keep-debug prog ./prog.debug
 objcopy --strip-all --add-gnu-debuglink=prog.debug prog
-record sh -c './prog; rm prog prog.debug'
+record sh -c './prog; rm prog.debug prog'
 expect "a debug file that goes with its binary"
 
 gcc -O1 -Wl,--build-id=none -DHOT=spin prog.c -o old_without_id
