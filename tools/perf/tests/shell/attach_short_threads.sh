@@ -65,4 +65,5 @@ filtered=(-N -e sched:sched_switch --filter 'prev_prio > 0' -o filtered true)
 if perf record -q "${filtered[@]}" 2> /dev/null
 then
 	attach record "${filtered[@]}"
+	attach trace --max-events 1
 fi

@@ -105,6 +105,9 @@ test_inject() {
 	! wait $! || fail "SIGINT"
 	[ ! -e injected ] || fail "the output of perf inject was left"
 
+	perf inject -b -o injected < piped
+	perf buildid-list -i injected 2> log | grep -q perf || fail "build ids from a pipe"
+
 	cp whole hungup.old
 	perf inject -i hungup.old -o hungup 2> log || true
 	cmp whole hungup.old
