@@ -152,6 +152,11 @@ static bool find_text(const struct moved_text_search *search, const struct proc_
 
 	elf = elf_begin(fd, PERF_ELF_C_READ_MMAP, NULL);
 	for (int i = 0; !found && gelf_getphdr(elf, i, &phdr); i++) {
+		/* Only if the text comes first can it lie before a map of the first page. */
+		if (phdr.p_type == PT_LOAD && !phdr.p_offset && !(phdr.p_flags & PF_X) &&
+		    !file->pgoff && anon->start < file->start)
+			break;
+
 		/* Segments can share a page of the file. */
 		if (phdr.p_type != PT_LOAD || !(phdr.p_flags & PF_X) != !(file->prot & PROT_EXEC) ||
 		    file->pgoff + page_size <= phdr.p_offset ||
@@ -172,7 +177,7 @@ bool moved_text_search__next(struct moved_text_search *search, struct proc_map *
 	bool found = false;
 	u64 pgoff;
 
-	/* What follows a file's data, or precedes its first page, is not the file's. */
+	/* What follows a file's data is not the file's. */
 	if (prev->name && !(prev->prot & PROT_WRITE) && find_text(search, prev, line, &pgoff)) {
 		strcpy(line->name, prev->name);
 		line->pgoff = pgoff;
@@ -180,7 +185,7 @@ bool moved_text_search__next(struct moved_text_search *search, struct proc_map *
 		line->maj = prev->maj;
 		line->min = prev->min;
 		found = true;
-	} else if (prev->name && line->pgoff && find_text(search, line, prev, &pgoff)) {
+	} else if (prev->name && find_text(search, line, prev, &pgoff)) {
 		/* Text that stayed becomes part of the same mapping. */
 		if (!(line->prot & PROT_EXEC))
 			line->end = prev->end;
