@@ -137,6 +137,7 @@ static bool find_text(const struct moved_text_search *search, const struct proc_
 	char path[PATH_MAX];
 	bool found = false;
 	GElf_Phdr phdr;
+	u64 bias;
 	Elf *elf;
 	int fd;
 
@@ -163,8 +164,8 @@ static bool find_text(const struct moved_text_search *search, const struct proc_
 		    file->pgoff >= phdr.p_offset + phdr.p_filesz)
 			continue;
 
-		found = elf__find_text(elf, file->start - file->pgoff + phdr.p_offset - phdr.p_vaddr,
-				       anon, pgoff);
+		bias = file->start - file->pgoff + phdr.p_offset - phdr.p_vaddr;
+		found = elf__find_text(elf, bias, anon, pgoff);
 	}
 	elf_end(elf);
 	close(fd);

@@ -114,7 +114,10 @@ static void plt__add_section(struct plt *plt, const char *name)
 	first += plt->nr;
 
 	for (size_t at = 0; at < data->d_size;) {
-		struct plt_entry entry = { .offset = shdr.sh_offset + at, .size = data->d_size - at };
+		struct plt_entry entry = {
+			.offset = shdr.sh_offset + at,
+			.size = data->d_size - at,
+		};
 		size_t len = decode_entry(plt, data->d_buf + at, data->d_buf + data->d_size,
 					  shdr.sh_addr + at, &entry.slot);
 

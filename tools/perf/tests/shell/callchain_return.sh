@@ -52,7 +52,7 @@ perf record -q -N -g -e cpu-clock:u -o perf.data ./prog
 # The two frames above spin.
 callers()
 {
-	perf script -i perf.data -F ip,sym "$@" | sed 's/ (inlined)//' |
+	perf script -i perf.data -F ip,sym | sed 's/ (inlined)//' |
 		awk -v RS= '$2 == "spin" && $4 != "main" { print $4, $6 }' | sort -u
 }
 
