@@ -160,8 +160,8 @@ void perf_session__fit_to_file(struct perf_session *session,
 	/* perf record writes the size last of all. */
 	if (!header->data.size) {
 		ph->data_size = file_size - ph->data_offset;
-		scnprintf(what, sizeof(what), "%s. The last events and all header features",
-			  "it was not finished, as when 'perf record' is killed, fills the disk or still runs");
+		scnprintf(what, sizeof(what),
+			  "it was not finished, as when 'perf record' is killed, fills the disk or still runs. The last events and all header features");
 	} else if (!is_whole(&header->data, file_size)) {
 		ph->data_size = file_size - ph->data_offset;
 		scnprintf(what, sizeof(what),

@@ -44,7 +44,7 @@ inject() {
 record --call-graph dwarf -F 200 -o small perf test -w noploop 0.3
 inject
 inject -b
-if perf check feature -q libdw
+if perf check feature -q dwarf
 then
 	inject --convert-callchain
 fi

@@ -77,7 +77,7 @@ test_tracepoints() {
 	perf script -i mended 2> log | diff expected - || fail "perf inject of tracepoints"
 
 	# Spoil the copy of the formats. The kernel has to be known by its build id.
-	perf script -i traced --show-mmap-events 2> log | grep -q 'MMAP2 -1.*<.*>.*_text' || return 0
+	perf script -i traced --show-mmap-events 2> log | grep -q 'MMAP2 -1.*>.*_text' || return 0
 	at=$(grep -abo tracing0 traced | sed 's/:.*//;q')
 	printf X | dd of=traced bs=1 seek="$at" conv=notrunc status=none
 	perf script -i traced 2> log | diff expected - || fail "formats of the running kernel"

@@ -32,7 +32,7 @@ test_hangup() {
 	"${record[@]}" -o hungup sh -c 'kill -HUP $PPID; exec sleep 5' || true
 	is_finished hungup || fail "SIGHUP"
 
-	nohup "${record[@]}" -o ignored sh -c 'kill -HUP $PPID; sleep 0.2; touch survived' > log 2>&1
+	nohup "${record[@]}" -o ignored sh -c 'kill -HUP $PPID; sleep 0.2; : > survived' > log 2>&1
 	[ -e survived ] || fail "nohup"
 }
 
