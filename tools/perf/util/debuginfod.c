@@ -16,35 +16,34 @@
 #include "vdso.h"
 
 #ifdef LIBDEBUGINFOD_DLOPEN
-#define open_library()		dlopen("libdebuginfod.so.1", RTLD_LAZY)
-#define function(lib, name)	((typeof(&name))dlsym(lib, #name))
+#define load_library()	dlopen("libdebuginfod.so.1", RTLD_LAZY)
+#define function(name)	((typeof(name) *)dlsym(load_library(), #name))
 #else
-#define open_library()		((void *)1)
-#define function(lib, name)	name
+#define load_library()	true
+#define function(name)	name
 #endif
 
 /* Returns a file descriptor, or a negative error number. */
 static int query(enum debuginfod_file file, const char *sbuild_id, const char *source, char **path)
 {
 	const unsigned char *id = (const unsigned char *)sbuild_id;
-	void *lib = open_library();
 	debuginfod_client *client;
 	int fd;
 
-	if (!lib)
+	if (!load_library())
 		return -ELIBACC;
 
-	client = function(lib, debuginfod_begin)();
+	client = function(debuginfod_begin)();
 	if (!client)
 		return -ENOMEM;
 
 	if (file == DEBUGINFOD_FILE__SOURCE)
-		fd = function(lib, debuginfod_find_source)(client, id, 0, source, path);
+		fd = function(debuginfod_find_source)(client, id, 0, source, path);
 	else if (file == DEBUGINFOD_FILE__EXECUTABLE)
-		fd = function(lib, debuginfod_find_executable)(client, id, 0, path);
+		fd = function(debuginfod_find_executable)(client, id, 0, path);
 	else
-		fd = function(lib, debuginfod_find_debuginfo)(client, id, 0, path);
-	function(lib, debuginfod_end)(client);
+		fd = function(debuginfod_find_debuginfo)(client, id, 0, path);
+	function(debuginfod_end)(client);
 	return fd;
 }
 
