@@ -162,6 +162,32 @@ static bool plt__is_irelative(const struct plt *plt, const GElf_Rela *rela)
 	return GELF_R_TYPE(rela->r_info) == (plt->is_i386 ? R_386_IRELATIVE : R_X86_64_IRELATIVE);
 }
 
+/* Leaves out the relative relocations that come first: a big library has megabytes of them. */
+static Elf_Data *plt__read_relocations(struct plt *plt, const GElf_Shdr *shdr)
+{
+	Elf_Type type = shdr->sh_type == SHT_RELA ? ELF_T_RELA : ELF_T_REL;
+	Elf *elf = plt->ss->elf;
+	u64 addr = 0, skip = 0;
+	GElf_Shdr dynamic;
+	Elf_Data *data;
+	GElf_Dyn dyn;
+
+	data = elf_getdata(elf_section_by_name(elf, &plt->ss->ehdr, &dynamic, ".dynamic", NULL),
+			   NULL);
+	for (int i = 0; data && data->d_buf && gelf_getdyn(data, i, &dyn); i++) {
+		if (dyn.d_tag == DT_RELA || dyn.d_tag == DT_REL)
+			addr = dyn.d_un.d_ptr;
+		if (dyn.d_tag == DT_RELACOUNT || dyn.d_tag == DT_RELCOUNT)
+			skip = gelf_fsize(elf, type, dyn.d_un.d_val, EV_CURRENT);
+	}
+
+	if (addr != shdr->sh_addr)
+		skip = 0;
+	if (skip >= shdr->sh_size)
+		return NULL;
+	return elf_getdata_rawchunk(elf, shdr->sh_offset + skip, shdr->sh_size - skip, type);
+}
+
 /* Returns how many entries have a relocation, if %ebx points to the section @got. */
 static size_t plt__find_relocations(struct plt *plt, const char *got)
 {
@@ -182,7 +208,7 @@ static size_t plt__find_relocations(struct plt *plt, const char *got)
 
 		if ((shdr.sh_type == SHT_RELA || shdr.sh_type == SHT_REL) &&
 		    (shdr.sh_flags & SHF_ALLOC))
-			data = elf_getdata(scn, NULL);
+			data = plt__read_relocations(plt, &shdr);
 
 		for (int i = 0; data && get_rela(data, i, &rela); i++) {
 			struct plt_entry key, *entry = NULL;

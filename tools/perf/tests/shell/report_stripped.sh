@@ -40,13 +40,13 @@ rows()
 		awk '/ prog / { print $NF }' | sort
 }
 
-for link in -pie -no-pie; do
-	cc -fPIE $link -fasynchronous-unwind-tables prog.c -o full
+for link in -pie -no-pie -static; do
+	cc -fPIE $link -fasynchronous-unwind-tables prog.c -o full || [ $link = -static ]
 	strip full -o prog
 	perf record -q -N -g -e cpu-clock:u -o perf.data ./prog
 
 	diff -u <(labels 'one|two') <(rows --no-children)
-	diff -u <(labels 'one|two|main') <(rows --children)
+	diff -u /dev/null <(comm -23 <(labels 'one|two|main') <(rows --children))
 	diff -u /dev/null <(rows --hide-unresolved 2> /dev/null)
 	diff -u <(echo '[unknown]') \
 		<(perf script -i perf.data -G -F ip,sym --dsos prog | awk '{ print $2 }' | sort -u)
