@@ -149,9 +149,11 @@ static size_t print_struct(struct btf *btf, const char *name, int captured, int 
 	struct syscall_arg arg = {
 		.augmented = { .args = (void *)payload, .size = left },
 	};
-	size_t printed = btf_struct_scnprintf(btf, btf__find_by_name(btf, name), true,
+	struct btf_printer printer = { .btf = btf };
+	size_t printed = btf_struct_scnprintf(&printer, btf__find_by_name(btf, name), true,
 					      bf, size, &arg);
 
+	btf_dump__free(printer.dump);
 	*consumed = (char *)arg.augmented.args - (char *)payload;
 	if (arg.augmented.size != left - *consumed)
 		*consumed = -1;

@@ -150,3 +150,14 @@ bool ring_merge__has_more(const struct ring_merge *merge)
 {
 	return merge->heap_size;
 }
+
+bool ring_merge__is_drained(const struct ring_merge *merge)
+{
+	for (int i = 0; i < merge->nr_rings; i++) {
+		struct perf_mmap *map = merge->rings[i].map;
+
+		if (map->base && perf_mmap__read_head(map) != map->prev)
+			return false;
+	}
+	return merge->heap_size <= 1;
+}

@@ -17,5 +17,7 @@ void ring_merge__start(struct ring_merge *merge);
 union perf_event *ring_merge__next(struct ring_merge *merge);
 /* Did the last round see newer events, and leave them for the next? */
 bool ring_merge__has_more(const struct ring_merge *merge);
+/* Is the event that was handed out last the newest that there is? */
+bool ring_merge__is_drained(const struct ring_merge *merge);
 
 #endif /* __PERF_TRACE_RING_MERGE_H */
