@@ -13,6 +13,7 @@
 
 #include "../../../arch/x86/include/uapi/asm/perf_regs.h"
 #include "rule.h"
+#include "trail.h"
 #include "util/perf_regs.h"
 
 #define PPC_DWARF_LINK_REG 108
@@ -104,6 +105,42 @@ static void map_registers(struct arch_regs *arch, const struct unwind_request *r
 	} else if (req->e_machine == EM_S390 && req->word_size == 4) {
 		arch->address_mask = INT32_MAX;
 	}
+}
+
+/* Those that a call preserves, by DWARF number. */
+static u64 callee_saved(u16 e_machine)
+{
+	switch (e_machine) {
+	case EM_X86_64:
+		return BIT_ULL(3) | BIT_ULL(6) | GENMASK_ULL(15, 12);
+	case EM_386:
+		return BIT_ULL(3) | GENMASK_ULL(7, 5);
+	case EM_AARCH64:
+		return GENMASK_ULL(29, 19);
+	default:
+		return 0;
+	}
+}
+
+static void note_frame(const struct walk *walk, const struct unwind_chain *chain)
+{
+	struct unwind_trail *trail = walk->req->trail;
+	const struct unwind_regs *regs = &walk->regs;
+	u64 hash = 0;
+
+	if (!trail || trail->nr == UNWIND_MAX_FRAMES)
+		return;
+
+	for (u64 left = callee_saved(walk->req->e_machine) & regs->known; left; left &= left - 1)
+		hash = unwind_hash(hash, regs->value[__builtin_ctzll(left)]);
+
+	trail->frames[trail->nr++] = (struct unwind_frame){
+		.ip = chain->ips[chain->nr - 1],
+		.sp = regs->value[walk->arch->set.sp],
+		.fp = regs->value[walk->arch->frame_pointer],
+		.regs = hash,
+		.code = unwind_code__hash(&walk->code),
+	};
 }
 
 static void load_registers(struct walk *walk)
@@ -396,6 +433,8 @@ bool unwind_cached__walk(const struct unwind_request *req, struct unwind_chain *
 	if (walk.arch->set.sp < 0)
 		return false;
 	load_registers(&walk);
+	if (req->trail)
+		req->trail->nr = 0;
 
 	while (step == STEP__CALLER) {
 		u64 ip = walk.interrupted ? walk.pc : walk.pc - 1;
@@ -417,12 +456,15 @@ bool unwind_cached__walk(const struct unwind_request *req, struct unwind_chain *
 		/* No call precedes a signal's trampoline, so show its own address. */
 		if (!unwind_chain__add(chain, rule && rule->is_signal_frame ? walk.pc : ip))
 			return true;
+		note_frame(&walk, chain);
 
 		if (!rule && chain->nr == 1)
 			chain->top_has_no_rule = true;
 		step = rule ? follow_rule(&walk, rule, ip) : step_without_rule(&walk);
 	}
 
+	if (req->trail && step != STEP__END)
+		req->trail->nr = 0;
 	chain->stop = walk.stop;
 	return step == STEP__END;
 }

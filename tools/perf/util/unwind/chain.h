@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <linux/types.h>
 
+/* No stack dump has room for more return addresses. */
+#define UNWIND_MAX_FRAMES 16384
+
 /* Why a chain has no more frames. */
 enum unwind_stop {
 	UNWIND_STOP__COMPLETE,

@@ -25,6 +25,8 @@ struct unwind_request {
 	struct unwind_caches	*caches;
 	struct thread		*thread;
 	struct perf_sample	*sample;
+	/* If set, a walk by cached rules notes its frames here. */
+	struct unwind_trail	*trail;
 	u64			ip;
 	/* Also the address of the first byte of the sample's stack dump. */
 	u64			sp;

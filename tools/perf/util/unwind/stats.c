@@ -164,6 +164,11 @@ static void print_table(struct unwind_stats *stats)
 			dso->count[stop] = 0;
 		}
 	}
+
+	if (stats->joined)
+		pr_debug("%" PRIu64 " were joined to an earlier chain\n", stats->joined);
+	if (stats->continued)
+		pr_debug("%" PRIu64 " went on with the kernel's chain\n", stats->continued);
 }
 
 void unwind_stats__report(struct unwind_stats *stats)

@@ -8,6 +8,8 @@
 struct unwind_stats {
 	u64 total;
 	u64 count[UNWIND_STOP__MAX];
+	u64 joined;
+	u64 continued;
 	/* From name to struct dso_stops. */
 	DECLARE_HASHTABLE(dsos, 8);
 	/* The settings that turned out too small. */

@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "unwinder.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <linux/compiler.h>
 #include <linux/zalloc.h>
 
 #include "backend.h"
 #include "stats.h"
+#include "util/event.h"
 #include "util/mutex.h"
 #ifdef HAVE_DWARF_UNWIND_SUPPORT
 #include "image.h"
+#include "join.h"
+#include "trail.h"
 #include "x86/x86.h"
 #endif
 
@@ -18,6 +22,8 @@ struct unwinder {
 	struct mutex		lock;
 	struct unwind_caches	caches;
 	struct unwind_stats	stats;
+	struct unwind_trail	*trail;
+	struct unwind_joiner	*joiner;
 };
 
 struct unwinder *unwinder__new(void)
@@ -36,7 +42,9 @@ void unwinder__delete(struct unwinder *unwinder)
 
 #ifdef HAVE_DWARF_UNWIND_SUPPORT
 	unwind_images__delete(&unwinder->caches);
+	unwind_joiner__delete(unwinder->joiner);
 #endif
+	free(unwinder->trail);
 	free(unwinder->caches.callees);
 	free(unwinder->caches.cached);
 	unwind_stats__reset(&unwinder->stats);
@@ -44,15 +52,68 @@ void unwinder__delete(struct unwinder *unwinder)
 	free(unwinder);
 }
 
-static int walk(const struct unwind_request *req, bool adjust_precise __maybe_unused,
-		struct unwind_chain *chain)
-{
 #ifdef HAVE_DWARF_UNWIND_SUPPORT
-	return adjust_precise ? x86_precise__walk(req, chain) : x86_stub__walk(req, chain);
-#else
-	return unwind_backend__walk(req, chain);
-#endif
+static bool has_user_callchain(const struct perf_sample *sample)
+{
+	for (u64 i = 0; sample->callchain && i < sample->callchain->nr; i++) {
+		if (sample->callchain->ips[i] == PERF_CONTEXT_USER)
+			return true;
+	}
+	return false;
 }
+
+/* A sample may be walked several times, and the last walk need not be the one that won. */
+static bool ends_alike(const struct unwind_trail *trail, const struct unwind_chain *chain)
+{
+	int skipped = chain->nr - trail->nr;
+
+	if (!trail->nr || skipped < 0)
+		return false;
+
+	/* A precise sample's own address is not the one that was walked from. */
+	for (int i = skipped || trail->nr == 1 ? 0 : 1; i < trail->nr; i++) {
+		if (trail->frames[i].ip != chain->ips[skipped + i])
+			return false;
+	}
+	return true;
+}
+
+static int walk(struct unwinder *unwinder, struct unwind_request *req,
+		const struct unwinder_opts *opts, struct unwind_chain *chain)
+{
+	int err;
+
+	if (!opts->best_effort && (opts->join || has_user_callchain(req->sample))) {
+		if (!unwinder->trail)
+			unwinder->trail = malloc(sizeof(*unwinder->trail));
+		if (!unwinder->trail)
+			return -ENOMEM;
+		req->trail = unwinder->trail;
+		req->trail->nr = 0;
+	}
+
+	err = opts->adjust_precise ? x86_precise__walk(req, chain) : x86_stub__walk(req, chain);
+	if (err || !req->trail || !ends_alike(req->trail, chain))
+		return err;
+
+	if (chain->stop == UNWIND_STOP__NO_INFO) {
+		unwinder->stats.continued += x86_fp_chain__continue(req, chain);
+	} else if (opts->join) {
+		if (!unwinder->joiner)
+			unwinder->joiner = unwind_joiner__new();
+		if (!unwinder->joiner)
+			return -ENOMEM;
+		unwinder->stats.joined += unwind_joiner__join(unwinder->joiner, req, chain);
+	}
+	return 0;
+}
+#else
+static int walk(struct unwinder *unwinder __maybe_unused, struct unwind_request *req,
+		const struct unwinder_opts *opts __maybe_unused, struct unwind_chain *chain)
+{
+	return unwind_backend__walk(req, chain);
+}
+#endif
 
 int unwinder__unwind(struct unwinder *unwinder, struct thread *thread, struct perf_sample *sample,
 		     const struct unwinder_opts *opts, struct unwind_chain *chain)
@@ -68,11 +129,21 @@ int unwinder__unwind(struct unwinder *unwinder, struct thread *thread, struct pe
 	req.cache_rules = opts->cache_rules;
 
 	mutex_lock(&unwinder->lock);
-	err = walk(&req, opts->adjust_precise, chain);
+	err = walk(unwinder, &req, opts, chain);
 	if (!err && !opts->best_effort)
 		unwind_stats__add(&unwinder->stats, &req, chain);
 	mutex_unlock(&unwinder->lock);
 	return err;
+}
+
+void unwinder__get_counts(struct unwinder *unwinder, struct unwinder_counts *counts)
+{
+	mutex_lock(&unwinder->lock);
+	counts->total = unwinder->stats.total;
+	memcpy(counts->stops, unwinder->stats.count, sizeof(counts->stops));
+	counts->joined = unwinder->stats.joined;
+	counts->continued = unwinder->stats.continued;
+	mutex_unlock(&unwinder->lock);
 }
 
 void unwinder__report(struct unwinder *unwinder)

@@ -26,4 +26,10 @@ int x86_ret__walk(const struct unwind_request *req, const struct unwind_chain *p
  */
 int x86_stub__walk(const struct unwind_request *req, struct unwind_chain *chain);
 
+/*
+ * Goes on with the frame-pointer chain that the kernel put in the sample, if that
+ * meets @chain. req->trail must end as @chain does. Returns whether frames were added.
+ */
+bool x86_fp_chain__continue(const struct unwind_request *req, struct unwind_chain *chain);
+
 #endif /* __PERF_UNWIND_X86_H */

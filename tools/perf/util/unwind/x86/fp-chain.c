@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Code without frame rules is unwound by its frame pointer, as far as the dump
+ * goes. The kernel could read on: further up the stack, and on other stacks, such
+ * as that of the goroutine which has called C.
+ */
+#include "x86.h"
+
+#include "../../../../arch/x86/include/uapi/asm/perf_regs.h"
+#include "util/event.h"
+#include "util/evsel.h"
+#include "util/perf_regs.h"
+#include "util/unwind/image.h"
+#include "util/unwind/trail.h"
+
+/* Returns the index of the first caller in user space, after the sample's own IP. */
+static u64 first_user_caller(const struct ip_callchain *callchain)
+{
+	u64 i = 0;
+
+	while (i < callchain->nr && callchain->ips[i] != PERF_CONTEXT_USER)
+		i++;
+	return i + 2;
+}
+
+/*
+ * Repeats the kernel's walk within the dump, until it gets to the last frame of
+ * ours. Returns the index of that frame's caller, or 0 if the walks do not meet.
+ */
+static u64 find_meeting(const struct unwind_request *req, const struct ip_callchain *callchain)
+{
+	const struct unwind_frame *last = &req->trail->frames[req->trail->nr - 1];
+	u64 fp, pc;
+
+	if (perf_reg_value(&fp, req->sample->user_regs, PERF_REG_X86_BP))
+		return 0;
+
+	for (u64 i = first_user_caller(callchain); i < callchain->nr; i++) {
+		/* Go's rules do not restore BP, so ours may be that of a callee. */
+		if (!unwind_request__read(req, fp + req->word_size, &pc))
+			return fp == last->fp ? i : 0;
+		if (pc != callchain->ips[i])
+			return 0;
+		if (pc - 1 == last->ip && fp + 2 * req->word_size == last->sp)
+			return i + 1;
+		if (!unwind_request__read(req, fp, &fp))
+			return 0;
+	}
+	return 0;
+}
+
+static bool kernel_ran_out_of_room(const struct perf_sample *sample)
+{
+	u64 limit = sample->evsel ? sample->evsel->core.attr.sample_max_stack : 0, nr = 0;
+
+	for (u64 i = 0; i < sample->callchain->nr; i++)
+		nr += sample->callchain->ips[i] < PERF_CONTEXT_MAX;
+	return nr >= (limit ?: (u64)sysctl_perf_event_max_stack);
+}
+
+bool x86_fp_chain__continue(const struct unwind_request *req, struct unwind_chain *chain)
+{
+	const struct ip_callchain *callchain = req->sample->callchain;
+	struct unwind_code code = {};
+	int nr = chain->nr;
+	u64 i;
+
+	if (!callchain || !unwind_request__is_x86(req))
+		return false;
+
+	i = find_meeting(req, callchain);
+	if (!i)
+		return false;
+
+	for (; i < callchain->nr && callchain->ips[i]; i++) {
+		u64 ip = callchain->ips[i] - 1;
+
+		/* The kernel follows whatever is in BP. */
+		if (ip < code.start || ip >= code.end)
+			unwind_code__find(&code, req, ip);
+		if (!code.executable || !unwind_chain__add(chain, ip))
+			return chain->nr > nr;
+	}
+
+	if (chain->nr > nr && !kernel_ran_out_of_room(req->sample))
+		chain->stop = UNWIND_STOP__COMPLETE;
+	return chain->nr > nr;
+}
