@@ -165,7 +165,7 @@ void perf_session__fit_to_file(struct perf_session *session,
 	} else if (!is_whole(&header->data, file_size)) {
 		ph->data_size = file_size - ph->data_offset;
 		scnprintf(what, sizeof(what),
-			  "the last %" PRIu64 " of %" PRIu64 " bytes of events and all header features",
+			  "%" PRIu64 " of %" PRIu64 " bytes of events and all header features",
 			  header->data.size - ph->data_size, header->data.size);
 	} else {
 		feat = first_lost_feature(ph, perf_data__fd(data), file_size);
