@@ -18,6 +18,8 @@ enum unwind_stop {
 	UNWIND_STOP__MAX
 };
 
+const char *unwind_stop__name(enum unwind_stop stop);
+
 struct unwind_chain {
 	/*
 	 * Innermost first. A caller's address is the last byte of its call, not

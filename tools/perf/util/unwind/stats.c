@@ -39,6 +39,11 @@ static const char * const stop_names[UNWIND_STOP__MAX] = {
 	[UNWIND_STOP__LIMIT]		= "limit reached",
 };
 
+const char *unwind_stop__name(enum unwind_stop stop)
+{
+	return stop_names[stop];
+}
+
 static struct dso_stops *findnew_dso_stops(struct unwind_stats *stats, const char *name)
 {
 	size_t key = str_hash(name);
