@@ -55,7 +55,7 @@ static bool kernel_ran_out_of_room(const struct perf_sample *sample)
 
 	for (u64 i = 0; i < sample->callchain->nr; i++)
 		nr += sample->callchain->ips[i] < PERF_CONTEXT_MAX;
-	return nr >= (limit ?: (u64)sysctl_perf_event_max_stack);
+	return nr >= (limit ?: PERF_MAX_STACK_DEPTH);
 }
 
 bool x86_fp_chain__continue(const struct unwind_request *req, struct unwind_chain *chain)
