@@ -12,6 +12,7 @@
 
 #include <stdlib.h>
 #include <linux/bitmap.h>
+#include <linux/bitops.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 
@@ -21,13 +22,17 @@
 #include "util/thread.h"
 
 #define NR_STACKS		1024
-#define NR_PLACES		65536
-#define NR_FAMILIAR_BITS	16384
+#define PLACES_BITS		16
+#define FAMILIAR_BITS		14
 /* In all stacks together. */
 #define MAX_KNOWN_FRAMES	262144
 #define LOCALS_WORDS		8
 /* Two callers that take turns are unlikely to hide for so many whole chains. */
 #define MIN_SIGHTINGS		8
+/* More than most recursions go through. */
+#define MANY_CALLS		6
+/* In a thread that runs so much code, a new address is no surprise. */
+#define MANY_ADDRESSES		512
 
 /* A call at one depth of one thread's stack, and who has been seen to lead there. */
 struct place {
@@ -37,19 +42,12 @@ struct place {
 	bool ambiguous;
 };
 
-enum evidence {
-	EVIDENCE__NONE,
-	/* The frames of a recursion look the same under any caller. */
-	EVIDENCE__RECURSION,
-	EVIDENCE__ENOUGH,
-};
-
 struct known_frame {
 	struct unwind_frame frame;
 	/* A hash of the words at SP. Callees may change them, so it only counts if equal. */
 	u32 locals;
-	/* The most that it proves to find this frame again. */
-	u8 evidence;
+	/* It has had the same callers in MIN_SIGHTINGS chains, or is joined to one that has. */
+	bool settled;
 	/* This place or one further out has been reached in two ways. */
 	bool ambiguous;
 };
@@ -61,14 +59,17 @@ struct known_stack {
 	struct known_frame *frames;
 	int nr;
 	int allocated;
+	/* The thread's previous sample had a whole chain. */
+	bool fresh;
 	/* The hashed addresses of all its whole chains. */
-	DECLARE_BITMAP(familiar, NR_FAMILIAR_BITS);
+	DECLARE_BITMAP(familiar, 1 << FAMILIAR_BITS);
+	int nr_familiar;
 };
 
 /* In both tables a newcomer takes over the slot, and starts with no evidence. */
 struct unwind_joiner {
 	struct known_stack stacks[NR_STACKS];
-	struct place places[NR_PLACES];
+	struct place places[1 << PLACES_BITS];
 	int allocated;
 };
 
@@ -109,8 +110,7 @@ static struct known_stack *find_stack(struct unwind_joiner *joiner, struct threa
 
 	if (stack->owner != owner) {
 		forget_frames(joiner, stack);
-		bitmap_zero(stack->familiar, NR_FAMILIAR_BITS);
-		stack->owner = owner;
+		*stack = (struct known_stack){ .owner = owner };
 	}
 	return stack;
 }
@@ -151,16 +151,11 @@ static u32 hash_locals(const struct unwind_request *req, u64 sp)
 	return hash | 1;
 }
 
-static unsigned int familiar_bit(u64 ip)
-{
-	return unwind_hash(0, ip) % NR_FAMILIAR_BITS;
-}
-
 static const struct place *visit(struct unwind_joiner *joiner, const struct known_stack *stack,
 				 const struct unwind_frame *frame, u32 callers)
 {
 	u64 hash = unwind_hash(unwind_hash(stack->owner, frame->sp), frame->ip);
-	struct place *place = &joiner->places[hash % NR_PLACES];
+	struct place *place = &joiner->places[hash_64(hash, PLACES_BITS)];
 
 	if (place->key != hash >> 32)
 		*place = (struct place){ .key = hash >> 32, .callers = callers };
@@ -191,11 +186,11 @@ static void learn(struct unwind_joiner *joiner, struct known_stack *stack,
 		stack->frames[stack->nr++] = (struct known_frame){
 			.frame = *frame,
 			.locals = hash_locals(req, frame->sp),
-			.evidence = place->sightings < MIN_SIGHTINGS ? EVIDENCE__NONE :
-								       EVIDENCE__ENOUGH,
+			.settled = place->sightings == MIN_SIGHTINGS,
 			.ambiguous = ambiguous,
 		};
-		__set_bit(familiar_bit(frame->ip), stack->familiar);
+		if (!__test_and_set_bit(hash_64(frame->ip, FAMILIAR_BITS), stack->familiar))
+			stack->nr_familiar++;
 		callers = unwind_hash(callers, frame->ip);
 	}
 }
@@ -205,19 +200,10 @@ static bool same_call(const struct unwind_frame *a, const struct unwind_frame *b
 	return a->ip == b->ip && a->sp == b->sp && a->regs == b->regs && a->code == b->code;
 }
 
-static bool is_recursive(const struct known_stack *stack, int at)
-{
-	for (int i = at - 1; i >= 0; i--) {
-		if (stack->frames[i].frame.ip == stack->frames[at].frame.ip)
-			return true;
-	}
-	return false;
-}
-
 static bool is_familiar(const struct known_stack *stack, const struct unwind_trail *trail)
 {
 	for (int i = 0; i < trail->nr; i++) {
-		if (!test_bit(familiar_bit(trail->frames[i].ip), stack->familiar))
+		if (!test_bit(hash_64(trail->frames[i].ip, FAMILIAR_BITS), stack->familiar))
 			return false;
 	}
 	return true;
@@ -225,30 +211,34 @@ static bool is_familiar(const struct known_stack *stack, const struct unwind_tra
 
 /*
  * The last @shared frames of the trail are those of @stack from @seam on, down to
- * their registers. No second way to the seam may be known, and one of the frames
- * must have been seen often enough to tell, and still have the same locals. If
- * only a recursion vouches, all the code in the dump must have been in whole
- * chains too: what only ever runs out of their sight may have a caller that does.
+ * their registers. Is that enough to take the frames before @seam for their callers?
  */
-static enum evidence judge(const struct known_stack *stack, const struct unwind_request *req,
-			   int seam, int shared)
+static bool judge(const struct known_stack *stack, const struct unwind_request *req, int seam,
+		  int shared, bool *settled)
 {
-	enum evidence best = EVIDENCE__NONE;
+	u64 calls = 0;
 
-	if (stack->frames[seam].ambiguous)
-		return EVIDENCE__NONE;
+	if (!shared || stack->frames[seam].ambiguous)
+		return false;
 
 	for (int i = seam; i < seam + shared; i++) {
 		const struct known_frame *known = &stack->frames[i];
 
-		if (known->evidence == EVIDENCE__NONE || !known->locals ||
-		    known->locals != hash_locals(req, known->frame.sp))
-			continue;
-		if (known->evidence == EVIDENCE__ENOUGH && !is_recursive(stack, i))
-			return EVIDENCE__ENOUGH;
-		best = EVIDENCE__RECURSION;
+		if (known->locals && known->locals == hash_locals(req, known->frame.sp)) {
+			calls |= BIT_ULL(hash_64(known->frame.ip, 6));
+			*settled |= known->settled;
+		}
 	}
-	return best != EVIDENCE__NONE && is_familiar(stack, req->trail) ? best : EVIDENCE__NONE;
+
+	if (hweight64(calls) >= MANY_CALLS && stack->nr_familiar >= MANY_ADDRESSES)
+		return *settled || stack->fresh;
+
+	/*
+	 * A recursion or a small program looks the same under any caller. Code that
+	 * has only ever run out of sight of the outer frames may have a caller that
+	 * has not been seen.
+	 */
+	return *settled && is_familiar(stack, req->trail);
 }
 
 static bool still_mapped(const struct known_stack *stack, const struct unwind_request *req, int nr)
@@ -271,8 +261,8 @@ static bool complete(struct unwind_joiner *joiner, struct known_stack *stack,
 {
 	const struct unwind_trail *trail = req->trail;
 	const struct unwind_frame *last = &trail->frames[trail->nr - 1];
-	enum evidence evidence;
 	int seam = 0, shared = 0;
+	bool settled = false;
 
 	while (seam < stack->nr && stack->frames[seam].frame.sp > last->sp)
 		seam++;
@@ -283,8 +273,7 @@ static bool complete(struct unwind_joiner *joiner, struct known_stack *stack,
 	/* The others have returned. */
 	stack->nr = seam + shared;
 
-	evidence = shared ? judge(stack, req, seam, shared) : EVIDENCE__NONE;
-	if (evidence == EVIDENCE__NONE)
+	if (!judge(stack, req, seam, shared, &settled))
 		return false;
 	if (!still_mapped(stack, req, seam)) {
 		stack->nr = 0;
@@ -302,7 +291,7 @@ static bool complete(struct unwind_joiner *joiner, struct known_stack *stack,
 		stack->frames[stack->nr] = (struct known_frame){
 			.frame = last[-i],
 			.locals = hash_locals(req, last[-i].sp),
-			.evidence = evidence,
+			.settled = settled,
 			.ambiguous = stack->frames[stack->nr - 1].ambiguous,
 		};
 		stack->nr++;
@@ -314,8 +303,13 @@ bool unwind_joiner__join(struct unwind_joiner *joiner, const struct unwind_reque
 			 struct unwind_chain *chain)
 {
 	struct known_stack *stack = find_stack(joiner, req->thread);
+	bool whole = chain->stop == UNWIND_STOP__COMPLETE, joined = false;
 
-	if (chain->stop == UNWIND_STOP__COMPLETE)
+	if (whole)
 		learn(joiner, stack, req);
-	return chain->stop == UNWIND_STOP__DUMP_TOO_SMALL && complete(joiner, stack, req, chain);
+	else if (chain->stop == UNWIND_STOP__DUMP_TOO_SMALL)
+		joined = complete(joiner, stack, req, chain);
+
+	stack->fresh = whole;
+	return joined;
 }
