@@ -19,6 +19,8 @@ SYMBOLS = [(0, "T _text"), (0, "T _stext"), (0x100, "T first"),
            (0x100, "t __alias"), (0x200, "t second"), (0x1000, "T _etext"),
            (0x2000, "T __start_rodata"), (0x3000, "D jiffies"),
            (0x8000, "T _sinittext"), (0x8100, "T _einittext")]
+# This shows which zeros have a name.
+NO_ZEROS = "[trace]\nshow_zeros=no\n"
 
 
 def has_feature(name):
@@ -75,7 +77,7 @@ class Replay(unittest.TestCase):
         self.recording.sample(self.fmt, self.recording.payload(
             self.fmt, dict(zip(names, values))))
 
-    def run_perf(self, *options, config="", status=0):
+    def run_perf(self, *options, config=NO_ZEROS, status=0):
         self.recording.write(self.scratch + "/data")
         result = subprocess.run(
             ["perf", "trace", "-i", self.scratch + "/data", *options],
@@ -87,7 +89,7 @@ class Replay(unittest.TestCase):
         return re.findall(r"^ +[\d.]+ test/4242 test:event\((.*)\)$",
                           result.stdout, re.M)
 
-    def expect(self, *lines, options=(), config=""):
+    def expect(self, *lines, options=(), config=NO_ZEROS):
         self.assertEqual(self.run_perf(*options, config=config), list(lines))
 
     def code(self, *addresses):
@@ -110,7 +112,7 @@ class Replay(unittest.TestCase):
             line = ("a: -1, b: -2, c: -3, d: 18446744073709551615, e: -5, "
                     "f: 0xabc, dev: 259:300, unused: 65535")
             self.expect(line)
-        self.expect(line + ", z: 0", config="[trace]\nshow_zeros=yes\n")
+        self.expect(line + ", z: 0", config="")
 
     def test_names(self):
         for machine in MACHINES:

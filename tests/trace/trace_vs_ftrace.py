@@ -30,6 +30,9 @@ WANTED = """
 """.split()
 # perf has names of its own for these.
 OWN_BEAUTIFIERS = re.compile(r"umode_t |enum (?!skb_drop)|.* (msr|vector)$")
+# The kernel cannot name these. perf test does, with a program of its own.
+USER_CODE = {("exceptions:page_fault_user", "ip"),
+             ("signal:signal_deliver", "sa_handler")}
 # The kernel does not always fill these in, so each buffer has its own garbage.
 UNSET = {("fib:fib_table_lookup", "gw4"), ("fib:fib_table_lookup", "gw6")}
 # Variables of the kernel, which it reads when it prints.
@@ -120,6 +123,7 @@ def comparable(fmt):
     uses = ((field, fmt.use(field)) for field in fmt.fields)
     return [(field, use) for field, use in uses if use and
             not OWN_BEAUTIFIERS.match(f"{field.type} {field.name}") and
+            (fmt.name, field.name) not in USER_CODE and
             (fmt.name, field.name) not in UNSET]
 
 
@@ -155,11 +159,9 @@ def is_data(symbol):
 def run_trace(scratch, formats, workload):
     """Returns how to respell the kernel's texts, and perf's values."""
     fields = {fmt: comparable(fmt) for fmt in formats.values()}
-    with open(scratch + "/config", "w") as config:
-        config.write("[trace]\nshow_zeros = yes\n")
     subprocess.run(["perf", "trace", "-o", scratch + "/out",
                     "-e", ",".join(formats), "--", *workload], check=True,
-                   env=dict(os.environ, PERF_CONFIG=scratch + "/config"))
+                   env=dict(os.environ, PERF_CONFIG=os.devnull))
 
     def records():
         with open(scratch + "/out") as out:

@@ -42,13 +42,13 @@ static size_t thread__scnprintf_code(struct thread *thread, u64 addr, bool after
 	return printed;
 }
 
-/* A kprobe has the same fields as a uprobe. */
+/* A kprobe has the same fields as a uprobe. For those, arg->parm is an enum tp_code. */
 size_t syscall_arg__scnprintf_usym(char *bf, size_t size, struct syscall_arg *arg)
 {
 	bool after_call = (uintptr_t)arg->parm == TP_CODE_RETURN_ADDRESS;
 
 	return thread__scnprintf_code(arg->thread, arg->wide_val, after_call, bf, size) ?:
-	       syscall_arg__scnprintf_ksym(bf, size, arg);
+	       (arg->parm ? SCA_KSYM : SCA_PTR)(bf, size, arg);
 }
 
 /* @bf has @printed bytes of libbpf's text for a struct sigaction. Returns the new length. */
