@@ -319,6 +319,8 @@ static enum step follow_rule(struct walk *walk, const struct unwind_rule *rule, 
 		return STEP__END;
 
 	pc &= walk->arch->address_mask;
+	if (walk->req->e_machine == EM_AARCH64)
+		pc = unwind_request__strip_pac(walk->req, pc);
 	if (!pc)
 		return end(walk, UNWIND_STOP__COMPLETE);
 	if (pc == walk->pc && sp == walk->regs.value[walk->arch->set.sp])

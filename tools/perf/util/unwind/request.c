@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "request.h"
 
+#include <sys/mman.h>
+#include <linux/bits.h>
+#include <linux/kernel.h>
+
+#include "util/map.h"
+#include "util/maps.h"
 #include "util/perf_regs.h"
 #include "util/thread.h"
 
@@ -26,6 +32,36 @@ bool unwind_request__init(struct unwind_request *req, struct thread *thread,
 	/* Without SP the stack dump is of no use, but there is still the IP. */
 	perf_reg_value(&req->sp, regs, perf_arch_reg_sp(req->e_machine));
 	return !perf_reg_value(&req->ip, regs, perf_arch_reg_ip(req->e_machine));
+}
+
+/*
+ * The signature fills the bits above the address. How many those are depends on
+ * the configuration of the kernel, and is not recorded. But nothing is mapped
+ * above the true width, so it is the greatest at which the word points to code.
+ */
+u64 unwind_request__strip_pac(const struct unwind_request *req, u64 word)
+{
+	static const u8 va_bits[] = { 52, 48, 47, 42, 39, 36 };
+
+	/* Signing keeps bit 55, which tells the kernel's addresses from the user's. */
+	if (req->e_machine != EM_AARCH64 || (word & BIT_ULL(55)))
+		return word;
+
+	for (size_t i = 0; i < ARRAY_SIZE(va_bits) && !((req->sp | req->ip) >> va_bits[i]); i++) {
+		u64 addr = word & (BIT_ULL(va_bits[i]) - 1);
+		struct map *map;
+		bool is_code;
+
+		if (addr == word)
+			continue;
+
+		map = maps__find(thread__maps(req->thread), addr);
+		is_code = map && (map__prot(map) & PROT_EXEC);
+		map__put(map);
+		if (is_code)
+			return addr;
+	}
+	return word;
 }
 
 bool unwind_variant__init(struct unwind_variant *variant, const struct unwind_request *req,

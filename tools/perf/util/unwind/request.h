@@ -4,6 +4,7 @@
 
 #include <elf.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 #include <linux/hashtable.h>
 #include <linux/types.h>
@@ -68,10 +69,20 @@ static inline bool unwind_request__read(const struct unwind_request *req, u64 ad
 	return true;
 }
 
+/* If @word is an address of code that arm64 has signed, returns the address. Else @word. */
+u64 unwind_request__strip_pac(const struct unwind_request *req, u64 word);
+
 /* Why a chain ends for want of the word at @addr. */
 static inline enum unwind_stop unwind_request__blame(const struct unwind_request *req, u64 addr)
 {
-	return addr >= req->sp ? UNWIND_STOP__DUMP_TOO_SMALL : UNWIND_STOP__NO_INFO;
+	u64 offset = addr - req->sp;
+
+	if (addr < req->sp)
+		return UNWIND_STOP__NO_INFO;
+	/* No dump is that large, and a deep stack would end close to the end of this one. */
+	if (offset > UINT16_MAX && offset / 2 > req->sample->user_stack.size)
+		return UNWIND_STOP__OUT_OF_REACH;
+	return UNWIND_STOP__DUMP_TOO_SMALL;
 }
 
 /* A request like another but for some registers. The sample is left as it is. */

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
+#include <linux/sizes.h>
 #include <linux/zalloc.h>
 
 #include "ui/ui.h"
@@ -17,6 +18,9 @@
 #include "util/maps.h"
 #include "util/thread.h"
 #include "util/vdso.h"
+#ifdef HAVE_LIBDW_SUPPORT
+#include "image.h"
+#endif
 
 #define WARN_ABOVE_PERCENT	5
 #define DSOS_PER_REASON		10
@@ -34,9 +38,13 @@ struct dso_stops {
 static const char * const stop_names[UNWIND_STOP__MAX] = {
 	[UNWIND_STOP__COMPLETE]		= "complete",
 	[UNWIND_STOP__DUMP_TOO_SMALL]	= "stack dump too small",
+	[UNWIND_STOP__OUT_OF_REACH]	= "another stack, or a huge frame",
 	[UNWIND_STOP__NO_INFO]		= "no unwind information",
 	[UNWIND_STOP__NO_BINARY]	= "binary missing or changed",
 	[UNWIND_STOP__LIMIT]		= "limit reached",
+	[UNWIND_STOP__PAGE_MISSING]	= "stack page not in memory",
+	[UNWIND_STOP__NO_FILE]		= "generated code",
+	[UNWIND_STOP__DEAD_END]		= "frame rules lead to no caller",
 };
 
 const char *unwind_stop__name(enum unwind_stop stop)
@@ -70,27 +78,73 @@ static const char *name_of(struct dso *dso)
 	return dso__is_vdso(dso) ? dso__short_name(dso) : dso__long_name(dso);
 }
 
+/* The kernel copies the stack up to the first page that it would have to fault in. */
+static bool dump_ends_at_missing_page(const struct unwind_request *req)
+{
+	const struct perf_sample *sample = req->sample;
+
+	return sample->evsel &&
+	       sample->user_stack.size < sample->evsel->core.attr.sample_stack_user &&
+	       (!sample->user_stack.size || (req->sp + sample->user_stack.size) % SZ_4K == 0);
+}
+
+/* Why the unwinder found no caller for the frame at @ip. */
+static enum unwind_stop blame_rules(const struct unwind_request *req __maybe_unused,
+				    u64 ip __maybe_unused, bool is_caller __maybe_unused)
+{
+#ifdef HAVE_LIBDW_SUPPORT
+	struct Dwarf_Frame_s *rule;
+	struct unwind_code code;
+	u64 start, end;
+
+	if (!unwind_code__find(&code, req, ip))
+		return UNWIND_STOP__NO_INFO;
+
+	/* Nothing called: makecontext() has put the start of a function on a new stack. */
+	if (is_caller && unwind_image__fde_bounds(code.image, ip + 1 - code.bias, &start, &end) &&
+	    start == ip + 1 - code.bias)
+		return UNWIND_STOP__COMPLETE;
+
+	rule = unwind_code__frame(&code, ip);
+	if (rule) {
+		free(rule);
+		return UNWIND_STOP__DEAD_END;
+	}
+#endif
+	return UNWIND_STOP__NO_INFO;
+}
+
 void unwind_stats__add(struct unwind_stats *stats, const struct unwind_request *req,
 		       const struct unwind_chain *chain)
 {
 	struct evsel *evsel = req->sample->evsel;
+	enum unwind_stop stop = chain->stop;
 	struct dso_stops *stops;
 	struct map *map;
 
 	stats->total++;
-	stats->count[chain->stop]++;
-	if (chain->stop == UNWIND_STOP__COMPLETE)
+	if (stop == UNWIND_STOP__COMPLETE) {
+		stats->count[stop]++;
 		return;
-
-	if (chain->stop == UNWIND_STOP__DUMP_TOO_SMALL && evsel)
-		stats->dump_size = max(stats->dump_size, evsel->core.attr.sample_stack_user);
-	if (chain->stop == UNWIND_STOP__LIMIT)
-		stats->max_stack = chain->max;
+	}
 
 	map = maps__find(thread__maps(req->thread), chain->ips[chain->nr - 1]);
+	if (stop == UNWIND_STOP__DUMP_TOO_SMALL && dump_ends_at_missing_page(req))
+		stop = UNWIND_STOP__PAGE_MISSING;
+	if (stop == UNWIND_STOP__NO_INFO && map && map__mapping_type(map) != MAPPING_TYPE__DSO)
+		stop = UNWIND_STOP__NO_FILE;
+	if (stop == UNWIND_STOP__NO_INFO)
+		stop = blame_rules(req, chain->ips[chain->nr - 1], chain->nr > 1);
+	stats->count[stop]++;
+
+	if (stop == UNWIND_STOP__DUMP_TOO_SMALL && evsel)
+		stats->dump_size = max(stats->dump_size, evsel->core.attr.sample_stack_user);
+	if (stop == UNWIND_STOP__LIMIT)
+		stats->max_stack = chain->max;
+
 	stops = findnew_dso_stops(stats, name_of(map ? map__dso(map) : NULL));
-	if (stops)
-		stops->count[chain->stop]++;
+	if (stops && stop != UNWIND_STOP__COMPLETE)
+		stops->count[stop]++;
 	map__put(map);
 }
 
@@ -117,6 +171,11 @@ static const char *remedy(const struct unwind_stats *stats, enum unwind_stop sto
 			  stats->dump_size < LARGE_STACK_DUMP ? LARGE_STACK_DUMP :
 			  (int)MAX_STACK_DUMP);
 		return buf;
+	case UNWIND_STOP__OUT_OF_REACH:
+	case UNWIND_STOP__PAGE_MISSING:
+	case UNWIND_STOP__NO_FILE:
+	case UNWIND_STOP__DEAD_END:
+		return "Only frame pointers lead past that: '--call-graph fp', if it keeps them";
 	case UNWIND_STOP__NO_INFO:
 		return "Build it with -fasynchronous-unwind-tables, or install its debug file";
 	case UNWIND_STOP__NO_BINARY:
@@ -135,6 +194,8 @@ static void warn(struct unwind_stats *stats, u64 cut)
 {
 	enum unwind_stop cause = UNWIND_STOP__COMPLETE + 1;
 	char buf[64], message[PATH_MAX + 256];
+	/* A window is narrower than this line. */
+	char gap = use_browser > 0 ? '\n' : ' ';
 	struct dso_stops *dso;
 
 	for (enum unwind_stop stop = cause; stop < UNWIND_STOP__MAX; stop++) {
@@ -144,9 +205,9 @@ static void warn(struct unwind_stats *stats, u64 cut)
 
 	dso = worst_dso(stats, cause);
 	scnprintf(message, sizeof(message),
-		  "%.1f%% of call chains are cut. Main cause: %s, in %s. %s.",
-		  100.0 * cut / stats->total, stop_names[cause], dso ? dso->name : "[unknown]",
-		  remedy(stats, cause, buf, sizeof(buf)));
+		  "%.1f%% of call chains are cut. Main cause: %s,%cin %s.%c%s.",
+		  100.0 * cut / stats->total, stop_names[cause], gap,
+		  dso ? dso->name : "[unknown]", gap, remedy(stats, cause, buf, sizeof(buf)));
 	if (use_browser > 0)
 		ui__warning("%s\n", message);
 	else

@@ -220,6 +220,8 @@ int x86_ret__walk(const struct unwind_request *req, const struct unwind_chain *p
 {
 	struct x86_chain_score score = x86_chain__score(req, plain);
 	struct search search = { .req = req, .chain = chain };
+	bool left_dump = plain->stop == UNWIND_STOP__DUMP_TOO_SMALL ||
+			 plain->stop == UNWIND_STOP__OUT_OF_REACH;
 
 	chain->ips[0] = req->ip;
 
@@ -228,7 +230,7 @@ int x86_ret__walk(const struct unwind_request *req, const struct unwind_chain *p
 	 * skew then is that it leads out of a dump which holds a whole chain.
 	 */
 	if (score.links && is_sound(&score)) {
-		if (plain->stop != UNWIND_STOP__DUMP_TOO_SMALL || plain->nr > MAX_FALSE_FRAMES ||
+		if (!left_dump || plain->nr > MAX_FALSE_FRAMES ||
 		    !scan(&search) || chain->stop != UNWIND_STOP__COMPLETE)
 			chain->nr = 0;
 		return search.err;
@@ -239,7 +241,6 @@ int x86_ret__walk(const struct unwind_request *req, const struct unwind_chain *p
 
 	/* Better no callers than one that cannot be. */
 	chain->nr = !score.links && (score.broken || plain->nr == 1);
-	chain->stop = plain->stop == UNWIND_STOP__DUMP_TOO_SMALL && plain->nr == 1 ?
-		      plain->stop : UNWIND_STOP__NO_INFO;
+	chain->stop = left_dump && plain->nr == 1 ? plain->stop : UNWIND_STOP__NO_INFO;
 	return search.err;
 }
