@@ -1,0 +1,206 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Compare the ways to record call chains: size, cost and whole chains.
+
+Writes a table to build/bench/record-unwind.md. Exits 1 if a target is missed.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Iterator, Optional
+
+from main import OURS, SOURCES, TOP, table
+
+OUT = TOP / "build/bench/record-unwind"
+DATA = OUT / "perf.data"
+RATE = "999"
+MODES = ["fp", "dwarf", "dwarf,65528", "unwind", "samply"]
+CONVERTED = "dwarf,65528"
+# Where a whole chain ends, in a program, the loader or a thread.
+ROOT = re.compile(r"\b(_start|_dl_start_user|(__GI___|__)?clone3?)\b")
+
+
+@dataclass
+class Result:
+    samples: float
+    size: float
+    microseconds: float
+    whole: float
+    lost: float
+
+
+def workloads() -> dict[str, list[str]]:
+    source = str(SOURCES / "threads.cpp")
+    found = {
+        "clang": ["clang++", "-std=c++17", "-O2", "-c", source,
+                  "-o", os.devnull],
+        "processes": [str(SOURCES / "processes.sh"), "1000"],
+        "threads": [str(OUT / "threads"), "20"],
+        "python": ["/usr/bin/python3", str(SOURCES / "script.py"), "300"],
+    }
+    if not (OUT / "threads").exists():
+        subprocess.run(["g++", "-std=c++17", "-O2", "-g", "-pthread", source,
+                        "-o", OUT / "threads"], check=True)
+    if shutil.which("rustc"):
+        subprocess.run(["rustc", "-O", SOURCES / "words.rs",
+                        "-o", OUT / "words"], check=True)
+        found["rust"] = [str(OUT / "words"), "250"]
+    else:
+        print("rustc is not on PATH, so there is no Rust workload.")
+    return found
+
+
+def own_seconds(command: list[str]) -> Optional[float]:
+    """The CPU time of all its threads, without its children."""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL,
+                          stderr=subprocess.DEVNULL) as process:
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        # The process's clock, as clock_getcpuclockid() makes it.
+        seconds = time.clock_gettime(~process.pid << 3 | 2)
+    return None if process.returncode else seconds
+
+
+def perf_seconds(*arguments: str) -> float:
+    seconds = own_seconds([OURS, *arguments])
+    if seconds is None:
+        sys.exit(f"perf {' '.join(arguments)} failed")
+    return seconds
+
+
+def perf_output(*arguments: str) -> str:
+    return subprocess.run([OURS, *arguments, "-i", DATA], check=True,
+                          capture_output=True, text=True).stdout
+
+
+def is_whole(frames: list[str]) -> bool:
+    """A stripped program's _start has no name, but its callee does."""
+    return bool(ROOT.search(frames[-1])) or (
+        len(frames) > 1 and "__libc_start_main" in frames[-2])
+
+
+def run_perf(mode: str, command: list[str]) -> Result:
+    DATA.unlink(missing_ok=True)
+    seconds = perf_seconds("record", "-e", "cpu-clock", "-F", RATE,
+                           "--call-graph", mode, "-o", str(DATA),
+                           "--", *command)
+    if mode.startswith("dwarf"):
+        seconds += perf_seconds("inject", "--convert-callchain",
+                                "-i", str(DATA), "-o", str(OUT / "converted"))
+        (OUT / "converted").unlink()
+
+    text = perf_output("script", "-F", "ip,sym", "--no-inline",
+                       "--no-demangle", "--max-stack", "16384")
+    chains = [chain.strip().split("\n") for chain in text.split("\n\n")
+              if chain.strip()]
+    in_user_mode = [chain for chain in chains
+                    if int(chain[0].split()[0], 16) < 1 << 63]
+    lost = re.findall(r"LOST_SAMPLES events: +(\d+)\n",
+                      perf_output("report", "--stats"))
+    return Result(len(chains), DATA.stat().st_size / len(chains),
+                  1e6 * seconds / len(chains),
+                  100 * sum(map(is_whole, in_user_mode)) / len(in_user_mode),
+                  sum(map(int, lost)))
+
+
+def run_samply(command: list[str]) -> Optional[Result]:
+    """Its profile has no symbols, so its chains are not judged."""
+    profile = OUT / "samply.json"
+    seconds = own_seconds(["samply", "record", "--save-only", "-r", RATE,
+                           "-o", str(profile), "--", *command])
+    if seconds is None:
+        return None
+    samples = sum(thread["samples"]["length"]
+                  for thread in json.loads(profile.read_text())["threads"])
+    return Result(samples, profile.stat().st_size / samples,
+                  1e6 * seconds / samples, -1, -1)
+
+
+def measure(command: list[str], modes: list[str],
+            runs: int) -> dict[str, Result]:
+    results: dict[str, list[Result]] = {}
+    for _ in range(runs):
+        for mode in modes:
+            result = (run_samply(command) if mode == "samply"
+                      else run_perf(mode, command))
+            if result:
+                results.setdefault(mode, []).append(result)
+    return {mode: Result(*map(statistics.median, zip(*map(astuple, each))))
+            for mode, each in results.items()}
+
+
+def on_every_core(command: list[str]) -> list[str]:
+    return ["sh", "-c", f'for i in $(seq {os.cpu_count()}); do "$@" & done; '
+            "wait", "sh", *command]
+
+
+def missed_targets(name: str, results: dict[str, Result]) -> Iterator[str]:
+    ours = results["unwind"]
+    if ours.whole < 99:
+        yield f"only {ours.whole:.1f}% of the chains are whole"
+    if ours.lost:
+        yield f"{ours.lost:.0f} samples are lost"
+    if name == "clang" and ours.size > 600:
+        yield f"a sample takes {ours.size:.0f} bytes"
+    if CONVERTED in results:
+        ratio = ours.microseconds / results[CONVERTED].microseconds
+        if ratio > 0.5:
+            yield f"it takes {ratio:.2f} of the CPU time of {CONVERTED}"
+
+
+def line(name: str, mode: str, result: Result) -> list[str]:
+    judged = result.whole >= 0
+    return [name, f"`{mode}`", f"{result.samples:,.0f}", f"{result.size:,.0f}",
+            f"{result.microseconds:.0f}",
+            f"{result.whole:.1f}%" if judged else "",
+            f"{result.lost:.0f}" if judged else ""]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="bench/record-unwind",
+                                     description=__doc__)
+    parser.add_argument("--workloads", nargs="+", choices=[
+        "clang", "processes", "threads", "python", "rust", "busy"])
+    parser.add_argument("--runs", type=int, default=1)
+    args = parser.parse_args()
+
+    OUT.mkdir(parents=True, exist_ok=True)
+    commands = workloads()
+    commands["busy"] = on_every_core(commands["clang"])
+    os.environ.update(PERF_CONFIG=os.devnull, DEBUGINFOD_URLS="",
+                      HOME=str(OUT))  # for the build-id cache
+    modes = [mode for mode in MODES if mode != "samply" or shutil.which(mode)]
+    # Fill the build-id cache, which no mode should pay for.
+    perf_seconds("record", "-e", "cpu-clock", "-g", "-o", str(DATA),
+                 "--", "clang++", "--version")
+
+    lines, problems = [], []
+    for name in args.workloads or commands:
+        print(name, file=sys.stderr)
+        results = measure(commands[name],
+                          ["unwind"] if name == "busy" else modes, args.runs)
+        lines += [line(name, *item) for item in results.items()]
+        problems += [f"{name}: {problem}"
+                     for problem in missed_targets(name, results)]
+    DATA.unlink()
+
+    text = table(["Workload", "Mode", "Samples", "Bytes a sample",
+                  "CPU, µs a sample", "Whole chains", "Lost"], lines)
+    print(text)
+    if not any("samply" in row[1] for row in lines):
+        print("samply is not on PATH, or may not record here.")
+    OUT.with_suffix(".md").write_text(text)
+    for problem in problems:
+        print(f"MISSED: {problem}")
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

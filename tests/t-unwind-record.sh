@@ -1,0 +1,109 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# perf record --call-graph unwind: changing mappings, overload, limits and other readers.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+export PATH=$repository/build:$PATH PERF_CONFIG=/dev/null
+perf check feature -q libdw-dwarf-unwind || skip "perf is built without libdw"
+[ "$(id -u)" = 0 ] || skip "not root"
+sources=$repository/tests/unwind
+cflags=(-O1 -fomit-frame-pointer -fno-inline -fno-optimize-sibling-calls -pthread)
+cc "${cflags[@]}" -o "$sandbox/prog" "$sources/recorded.c" -ldl || exit 1
+prog=$sandbox/prog
+record=(perf record -N -o data --call-graph unwind)
+getppid=(-e syscalls:sys_enter_getppid)
+
+# chains [PERF]: each sample's functions of ours, innermost first, as "COUNT CHAIN".
+chains()
+{
+	"${1:-perf}" script -i data -F ip,sym --no-inline --max-stack 1000 |
+		awk -v RS= '{ line = ""
+			      for (i = 2; i <= NF; i += 2)
+				      if ($i ~ /^(main|in_.*|descend)$/ && $i != $(i - 2))
+					      line = line " " $i
+			      print line }' | sort | uniq -c | tr -s ' ' | sed 's/^ //'
+}
+
+check_mappings_of_the_moment()
+{
+	# One address, and frames of different sizes.
+	for lib in a:16 b:400; do
+		cc "${cflags[@]}" -shared -fPIC -DLIBRARY="in_${lib%:*}" -DFRAME="${lib#*:}" \
+			-o "${lib%:*}.so" "$sources/recorded.c"
+	done
+	"${record[@]}" -q "${getppid[@]}" "$prog" mappings
+	expected='20 in_a main
+20 in_b main
+20 in_child main
+20 in_exec main'
+	same "$expected" "$(chains)"
+	same "$expected" "$(chains perf-stock)"
+}
+
+check_threads_outlive_their_leader()
+{
+	"${record[@]}" -q "${getppid[@]}" "$prog" leader
+	same '1 in_late_thread' "$(chains)"
+}
+
+# stalled COUNT: that many deep samples, while no binary can be opened.
+stalled()
+{
+	cc -shared -fPIC -DSTALL -o stall.so "$sources/recorded.c" -ldl
+	LD_PRELOAD=$PWD/stall.so "${record[@]}" "${getppid[@]}" "$prog" flood "$1" > kilobytes 2> log
+	samples=$(perf script -i data -G -F tid | wc -l)
+	lost=$(awk '/samples lost/ { sum += $4 } END { print sum + 0 }' log)
+	same "$1" $((samples + lost))
+}
+
+check_overload_shortens_first()
+{
+	stalled 3000
+	has 'shortened, as unwinding fell behind' log
+	! grep 'lost: unwinding fell behind' log || fail "samples were dropped"
+}
+
+check_overload_is_counted_and_bounded()
+{
+	stalled 70000
+	has 'lost: unwinding fell behind' log
+	same "$lost" "$(perf report -i data --stats | awk '/LOST_SAMPLES/ { n = $3 } END { print n }')"
+	[ "$(cat kilobytes)" -lt 100000 ] || fail "perf took $(cat kilobytes) kB"
+}
+
+check_unprivileged()
+{
+	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 2 ] || return 0
+	cp "$(command -v perf)" .
+	chmod 777 .
+	for kilobytes in 64 "$(ulimit -l)"; do
+		(ulimit -l "$kilobytes"
+		 setpriv --reuid 64123 --regid 64123 --clear-groups \
+			./perf record -N -o data -F 499 -e cpu-clock --call-graph unwind "$prog" spin)
+		chown 0 data
+		chains > found
+		has ' in_spin descend main' found
+		rm data
+	done
+}
+
+check_join_can_be_turned_off()
+{
+	"${record[@]}" --call-graph unwind,8192 "${getppid[@]}" "$prog" deeper 2> log
+	has 'joined to earlier ones' log
+	printf '[unwind]\n\tjoin = false\n' > config
+	PERF_CONFIG=$PWD/config "${record[@]}" --call-graph unwind,8192 "${getppid[@]}" \
+		"$prog" deeper 2> log
+	! grep joined log || fail "chains were joined"
+	has 'stack dump too small' log
+}
+
+check_trace_shows_each_frame_once()
+{
+	cc "${cflags[@]}" -fno-omit-frame-pointer -o prog "$sources/recorded.c" -ldl
+	perf trace "${getppid[@]}" --call-graph unwind --max-stack 1000 -o log ./prog flood 1
+	same 100 "$(grep -c ' descend ' log)"
+}
+
+run_checks
