@@ -43,8 +43,10 @@ check_mappings_of_the_moment()
 
 check_threads_outlive_their_leader()
 {
-	"${record[@]}" -q "${getppid[@]}" "$prog" leader
-	same '1 in_late_thread' "$(chains)"
+	"${record[@]}" "${getppid[@]}" "$prog" leader 2> log
+	has '100.0% of 1 call chains are whole' log
+	perf report -i data --stdio -s sym > log
+	has in_late_thread log
 }
 
 # stalled COUNT: that many deep samples, while no binary can be opened.
@@ -60,7 +62,7 @@ stalled()
 check_overload_shortens_first()
 {
 	stalled 3000
-	has 'shortened, as unwinding fell behind' log
+	has 'shortened: unwinding fell behind' log
 	! grep 'lost: unwinding fell behind' log || fail "samples were dropped"
 }
 
@@ -90,11 +92,12 @@ check_unprivileged()
 
 check_join_can_be_turned_off()
 {
-	"${record[@]}" --call-graph unwind,8192 "${getppid[@]}" "$prog" deeper 2> log
+	gcc -O2 -DFRAME=512 -o deep "$sources/deep.c"
+	deep=("${record[@]}" -e cpu-clock:u --call-graph "unwind,8192" ./deep one mutual 6 300000)
+	"${deep[@]}" 2> log
 	has 'joined to earlier ones' log
 	printf '[unwind]\n\tjoin = false\n' > config
-	PERF_CONFIG=$PWD/config "${record[@]}" --call-graph unwind,8192 "${getppid[@]}" \
-		"$prog" deeper 2> log
+	PERF_CONFIG=$PWD/config "${deep[@]}" 2> log
 	! grep joined log || fail "chains were joined"
 	has 'stack dump too small' log
 }

@@ -136,6 +136,24 @@ def measure(command: list[str], modes: list[str],
             for mode, each in results.items()}
 
 
+def false_chains() -> tuple[int, int]:
+    """Of stacks twice as deep as the dump, whose leaf tells the caller."""
+    subprocess.run(["gcc", "-O2", "-DFRAME=4096", TOP / "tests/unwind/deep.c",
+                    "-o", OUT / "deep"], check=True)
+    chains = []
+    for pattern in "turns", "phases", "dives", "hides", "hides-late":
+        for shape in "recursion", "mutual", "ladder":
+            perf_seconds("record", "-N", "-e", "cpu-clock:u", "-F", "4000",
+                         "--call-graph", "unwind", "-o", str(DATA),
+                         str(OUT / "deep"), pattern, shape, "10", "1000000")
+            text = perf_output("script", "-F", "ip,sym", "--no-inline")
+            chains += (chain for chain in text.split("\n\n")
+                       if " leaf_" in chain)
+    return len(chains), sum(("leaf_a" in chain and "caller_b" in chain)
+                            or ("leaf_b" in chain and "caller_a" in chain)
+                            for chain in chains)
+
+
 def on_every_core(command: list[str]) -> list[str]:
     return ["sh", "-c", f'for i in $(seq {os.cpu_count()}); do "$@" & done; '
             "wait", "sh", *command]
@@ -167,7 +185,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="bench/record-unwind",
                                      description=__doc__)
     parser.add_argument("--workloads", nargs="+", choices=[
-        "clang", "processes", "threads", "python", "rust", "busy"])
+        "clang", "processes", "threads", "python", "rust", "busy",
+        "misleading"])
     parser.add_argument("--runs", type=int, default=1)
     args = parser.parse_args()
 
@@ -182,17 +201,24 @@ def main() -> int:
                  "--", "clang++", "--version")
 
     lines, problems = [], []
-    for name in args.workloads or commands:
+    chosen = args.workloads or [*commands, "misleading"]
+    for name in filter(commands.__contains__, chosen):
         print(name, file=sys.stderr)
         results = measure(commands[name],
                           ["unwind"] if name == "busy" else modes, args.runs)
         lines += [line(name, *item) for item in results.items()]
         problems += [f"{name}: {problem}"
                      for problem in missed_targets(name, results)]
-    DATA.unlink()
 
     text = table(["Workload", "Mode", "Samples", "Bytes a sample",
                   "CPU, µs a sample", "Whole chains", "Lost"], lines)
+    if "misleading" in chosen:
+        total, false = false_chains()
+        text += f"\nMade to mislead: {false} of {total:,} chains are false.\n"
+        if false * 1000 >= total:
+            problems.append("misleading: too many false chains")
+    DATA.unlink()
+
     print(text)
     if not any("samply" in row[1] for row in lines):
         print("samply is not on PATH, or may not record here.")

@@ -53,7 +53,7 @@ void in_flood(void)
 	for (int i = 1; i <= count; i++) {
 		recorder = getppid();
 		if (i % 64 == 0)
-			usleep(500);
+			usleep(i < 3000 ? 5000 : 500);
 	}
 }
 
@@ -65,22 +65,11 @@ int descend(int depth, void (*leaf)(void))
 	return frame[0];
 }
 
-#define LEVEL(name, next)						\
-	int name(void)							\
-	{								\
-		volatile char frame[1000] = { 0 };			\
-									\
-		getppid();						\
-		return next() + frame[0];				\
-	}
-#define FOUR(n, next) LEVEL(n##0, next) LEVEL(n##1, n##0) LEVEL(n##2, n##1) LEVEL(n##3, n##2)
-FOUR(a, getpid) FOUR(b, a3) FOUR(c, b3) FOUR(d, c3)
-
 static void *start_late(void *unused)
 {
 	pthread_t thread;
 
-	/* Samples of this time let perf move on past the exit of the leader. */
+	/* Records of this time let perf move on past the exit of the leader. */
 	for (int i = 0; i < 4; i++) {
 		usleep(100000);
 		pthread_setname_np(pthread_self(), "waiting");
@@ -132,8 +121,6 @@ int main(int argc, char **argv)
 		pthread_exit(NULL);
 	} else if (!strcmp(argv[1], "spin")) {
 		descend(50, in_spin);
-	} else if (!strcmp(argv[1], "deeper")) {
-		d3();
 	} else {
 		count = atoi(argv[2]);
 		descend(100, in_flood);

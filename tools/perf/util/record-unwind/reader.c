@@ -28,6 +28,8 @@
 /* What is kept of a dump when the queue is half full, and when three quarters are. */
 #define SHORT_DUMP		SZ_8K
 #define SHORTEST_DUMP		256
+/* With this much unread, and half of the ring buffer, the copying itself is too slow. */
+#define LARGE_BACKLOG		SZ_4M
 #define WRITE_DELAY_MS		50
 
 struct source {
@@ -45,6 +47,7 @@ struct record_unwinder {
 	unsigned long		nr_written;
 	unsigned long		last_busy;
 	u64			lost;
+	u64			shortened;
 	u64			dropped;
 	/* By the index of the evsel. */
 	struct source		sources[];
@@ -149,6 +152,7 @@ static int queue_dump(struct record_unwinder *ru, const union perf_event *event,
 		return -ENOMEM;
 	record->evsel = sample->evsel;
 	record->shortened = valid < sample->user_stack.size;
+	ru->shortened += record->shortened;
 
 	copy = memcpy(record + 1, event, before + sizeof(u64) + padded);
 	copy->header.size = size;
@@ -161,14 +165,14 @@ static int queue_dump(struct record_unwinder *ru, const union perf_event *event,
 	return 0;
 }
 
-static int read_record(struct record_unwinder *ru, union perf_event *event)
+static int read_record(struct record_unwinder *ru, union perf_event *event, bool hurry)
 {
 	unsigned int used = chunk_queue__nr_in_use(&ru->worker.input), room = ru->max_chunks;
 	struct evsel *evsel = evlist__event2evsel(ru->evlist, event) ?: evlist__first(ru->evlist);
 	struct source *source = &ru->sources[evsel->core.idx];
 	bool is_sample = event->header.type == PERF_RECORD_SAMPLE;
 	struct perf_sample sample;
-	u64 time = 0;
+	u64 time = 0, max_dump = UINT64_MAX;
 	int err;
 
 	if (event->header.type == PERF_RECORD_LOST)
@@ -187,10 +191,14 @@ static int read_record(struct record_unwinder *ru, union perf_event *event)
 		return queue_record(ru, event, time);
 	}
 
+	if (used > room * 3 / 4)
+		max_dump = SHORTEST_DUMP;
+	else if (used > room / 2 || hurry)
+		max_dump = SHORT_DUMP;
+
 	err = evsel__parse_sample(source->with_dump, event, &sample);
 	if (!err)
-		err = queue_dump(ru, event, &sample, used > room * 3 / 4 ? SHORTEST_DUMP :
-						     used > room / 2 ? SHORT_DUMP : UINT64_MAX);
+		err = queue_dump(ru, event, &sample, max_dump);
 	perf_sample__exit(&sample);
 	return err;
 }
@@ -198,8 +206,8 @@ static int read_record(struct record_unwinder *ru, union perf_event *event)
 int record_unwinder__read(struct record_unwinder *ru, struct mmap *map)
 {
 	union perf_event *event;
+	u64 end, large = max_t(u64, LARGE_BACKLOG, map->core.mask / 2);
 	int nr = 0;
-	u64 end;
 
 	if (perf_mmap__read_init(&map->core))
 		return 0;
@@ -207,7 +215,7 @@ int record_unwinder__read(struct record_unwinder *ru, struct mmap *map)
 	/* What arrives meanwhile is for the next round, or one busy CPU would starve the rest. */
 	end = map->core.end;
 	while ((s64)(end - map->core.start) > 0 && (event = perf_mmap__read_event(&map->core))) {
-		int err = read_record(ru, event);
+		int err = read_record(ru, event, map->core.end - map->core.start > large);
 
 		if (err) {
 			errno = -err;
@@ -307,8 +315,11 @@ void record_unwinder__print_summary(const struct record_unwinder *ru, u64 lost)
 	}
 	for (enum unwind_stop stop = UNWIND_STOP__COMPLETE + 1; stop < UNWIND_STOP__MAX; stop++)
 		print_cut(counts.stops[stop], counts.total, unwind_stop__name(stop));
-	print_cut(ru->worker.nr_shortened, counts.total, "shortened, as unwinding fell behind");
+	print_cut(ru->worker.nr_shortened, counts.total, "stack dump shortened");
 
+	if (ru->shortened)
+		fprintf(stderr, "[ perf record: %" PRIu64 " stack dumps shortened: unwinding fell behind ]\n",
+			ru->shortened);
 	if (ru->dropped)
 		fprintf(stderr, "[ perf record: %" PRIu64 " samples lost: unwinding fell behind. Lower the rate ]\n",
 			ru->dropped);
