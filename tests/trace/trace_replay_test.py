@@ -129,7 +129,7 @@ class Replay(unittest.TestCase):
         raw = ["", "state: 256, why: -1", "state: 19, why: 5",
                "state: 2, why: 9"]
         self.expect(*raw, options=["--raw-fields"])
-        self.expect(*raw, config="[trace]\nraw_fields=yes\n")
+        self.expect(*raw, config=NO_ZEROS + "raw_fields=yes\n")
 
     def test_precedence(self):
         rng = random.Random(1)

@@ -56,13 +56,14 @@ void syscall_arg__set_copy(struct syscall_arg *arg, const struct augment_record 
 	arg->augmented.args = NULL;
 	arg->augmented.size = 0;
 
-	for (u32 pos = 0; record && pos < record->size; pos += ALIGN(sizeof(*item) + item->size, 8)) {
+	for (u32 pos = 0; record && pos < record->size;) {
 		item = (const void *)(record + 1) + pos;
 		if ((int)item->reg == reg) {
 			arg->augmented.args = (struct augmented_arg *)item;
 			arg->augmented.size = sizeof(*item) + item->size;
 			return;
 		}
+		pos += ALIGN(sizeof(*item) + item->size, 8);
 	}
 }
 

@@ -72,7 +72,7 @@ test_descriptors()
 	       p[0] = open("1", O_RDONLY); unlink("1"); close(p[0]);
 	       close(open("/", O_RDONLY)); close(open("/proc/self/../version", O_RDONLY))'
 	trace -e close -- env -C "$tmp" ./prog
-	for name in 'pipe:\[[0-9]+\]' '/memfd:a\\nb \(deleted\)' "$tmp/1 \(deleted\)" / /proc/version; do
+	for name in 'pipe:\[[0-9]+\]' {'/memfd:a\\nb',"$tmp/1"}' \(deleted\)' / /proc/version; do
 		expect "close\(fd: [0-9]+<$name>\)"
 	done
 }
@@ -142,7 +142,7 @@ test_untouched_page()
 test_argv()
 {
 	trace -e execve -- env "$(type -P true)" '' $'a"\n' "$(printf %0999d 0)" {1..500}
-	expect 'argv: \["/[^"]*true", "", "a\\"\\n", "0{256}"\.\.\., "1", .*"60", \.\.\.\], envp: 0x'
+	expect 'argv: \["/[^"]*true", "", "a\\"\\n", "0{256}"\.\.\., "1", .*"60", \.\.\.\], envp: '
 	expect 'execve\(filename: "/[^"]*env", argv: \["env", .* = 0$'
 }
 

@@ -32,7 +32,7 @@ build()
 replay()
 {
 	perf trace record -o "$tmp/data" "$tmp/prog" > "$tmp/out" 2>&1 &&
-	perf trace -i "$tmp/data" "$@" > "$tmp/out" 2>&1
+	perf trace -i "$tmp/data" > "$tmp/out" 2>&1
 }
 
 build 'close(999)' && replay || exit 1

@@ -34,7 +34,7 @@ expect_both()
 {
 	trace -e "$1" -- "$tmp/prog"
 	expect "$2"
-	perf record -N -e "$1" -o "$tmp/data" -- "$tmp/prog" > "$tmp/out" 2>&1 || fail "No recording"
+	perf record -N -e "$1" -o "$tmp/data" "$tmp/prog" > "$tmp/out" 2>&1 || fail "No recording"
 	perf trace -i "$tmp/data" > "$tmp/out" 2>&1
 	expect "$2"
 }
