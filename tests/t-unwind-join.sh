@@ -32,8 +32,9 @@ stepped()
 # between two of them. The leaf tells who the caller is.
 sampled()
 {
-	must perf record -qN -e cpu-clock:u -F 5000 -m 128 --call-graph dwarf,1024 "${@:2}"
-	must "$PERF" script -F ip,sym --no-inline > chains 2> warnings
+	must perf record -qN -o perf.data -e cpu-clock:u -F 5000 -m 128 \
+		--call-graph dwarf,1024 "${@:2}"
+	must "$PERF" script -i perf.data -F ip,sym --no-inline > chains 2> warnings
 	awk -v RS= -v what="$1" '
 		/leaf_b/ { bottom++ }
 		/leaf_a.*caller_b|leaf_b.*caller_a/ { wrong++ }

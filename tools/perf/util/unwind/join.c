@@ -24,6 +24,7 @@
 #define NR_STACKS		1024
 #define PLACES_BITS		16
 #define FAMILIAR_BITS		14
+#define SEEN_BITS		12
 /* In all stacks together. */
 #define MAX_KNOWN_FRAMES	262144
 #define LOCALS_WORDS		8
@@ -61,9 +62,10 @@ struct known_stack {
 	int allocated;
 	/* The thread's previous sample had a whole chain. */
 	bool fresh;
-	/* The hashed addresses of all its whole chains. */
+	/* The hashed addresses of its whole chains, and of all its chains. */
 	DECLARE_BITMAP(familiar, 1 << FAMILIAR_BITS);
-	int nr_familiar;
+	DECLARE_BITMAP(seen, 1 << SEEN_BITS);
+	int nr_seen;
 };
 
 /* In both tables a newcomer takes over the slot, and starts with no evidence. */
@@ -189,8 +191,7 @@ static void learn(struct unwind_joiner *joiner, struct known_stack *stack,
 			.settled = place->sightings == MIN_SIGHTINGS,
 			.ambiguous = ambiguous,
 		};
-		if (!__test_and_set_bit(hash_64(frame->ip, FAMILIAR_BITS), stack->familiar))
-			stack->nr_familiar++;
+		__set_bit(hash_64(frame->ip, FAMILIAR_BITS), stack->familiar);
 		callers = unwind_hash(callers, frame->ip);
 	}
 }
@@ -230,7 +231,7 @@ static bool judge(const struct known_stack *stack, const struct unwind_request *
 		}
 	}
 
-	if (hweight64(calls) >= MANY_CALLS && stack->nr_familiar >= MANY_ADDRESSES)
+	if (hweight64(calls) >= MANY_CALLS && stack->nr_seen >= MANY_ADDRESSES)
 		return *settled || stack->fresh;
 
 	/*
@@ -304,6 +305,11 @@ bool unwind_joiner__join(struct unwind_joiner *joiner, const struct unwind_reque
 {
 	struct known_stack *stack = find_stack(joiner, req->thread);
 	bool whole = chain->stop == UNWIND_STOP__COMPLETE, joined = false;
+
+	for (int i = 0; i < req->trail->nr && stack->nr_seen < MANY_ADDRESSES; i++) {
+		if (!__test_and_set_bit(hash_64(req->trail->frames[i].ip, SEEN_BITS), stack->seen))
+			stack->nr_seen++;
+	}
 
 	if (whole)
 		learn(joiner, stack, req);

@@ -96,15 +96,15 @@ static int walk(struct unwinder *unwinder, struct unwind_request *req,
 	if (err || !req->trail || !ends_alike(req->trail, chain))
 		return err;
 
-	if (chain->stop == UNWIND_STOP__NO_INFO) {
-		unwinder->stats.continued += x86_fp_chain__continue(req, chain);
-	} else if (opts->join) {
+	if (opts->join) {
 		if (!unwinder->joiner)
 			unwinder->joiner = unwind_joiner__new();
 		if (!unwinder->joiner)
 			return -ENOMEM;
 		unwinder->stats.joined += unwind_joiner__join(unwinder->joiner, req, chain);
 	}
+	if (chain->stop == UNWIND_STOP__NO_INFO || chain->stop == UNWIND_STOP__DUMP_TOO_SMALL)
+		unwinder->stats.continued += x86_fp_chain__continue(req, chain);
 	return 0;
 }
 #else

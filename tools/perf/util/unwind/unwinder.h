@@ -51,7 +51,7 @@ void unwinder__delete(struct unwinder *unwinder);
  * 1) the caller sets. The chain has at least the sample's own address, unless
  * the sample has no user registers. Returns 0, or -ENOMEM.
  *
- * If the sample has a user callchain too, that takes over where frame rules and
+ * If the sample has a user callchain too, that takes over where frame rules or
  * the dump end, provided that the two meet.
  */
 int unwinder__unwind(struct unwinder *unwinder, struct thread *thread, struct perf_sample *sample,

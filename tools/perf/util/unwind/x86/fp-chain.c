@@ -6,12 +6,20 @@
  */
 #include "x86.h"
 
+#include <linux/kernel.h>
+
 #include "../../../../arch/x86/include/uapi/asm/perf_regs.h"
+#include "../trail.h"
 #include "util/event.h"
 #include "util/evsel.h"
 #include "util/perf_regs.h"
-#include "util/unwind/image.h"
-#include "util/unwind/trail.h"
+
+#define MIN_COMMON_CALLERS 4
+
+static const struct unwind_frame *last_frame(const struct unwind_request *req)
+{
+	return &req->trail->frames[req->trail->nr - 1];
+}
 
 /* Returns the index of the first caller in user space, after the sample's own IP. */
 static u64 first_user_caller(const struct ip_callchain *callchain)
@@ -29,18 +37,18 @@ static u64 first_user_caller(const struct ip_callchain *callchain)
  */
 static u64 find_meeting(const struct unwind_request *req, const struct ip_callchain *callchain)
 {
-	const struct unwind_frame *last = &req->trail->frames[req->trail->nr - 1];
+	const struct unwind_frame *last = last_frame(req);
 	u64 fp, pc;
 
 	if (perf_reg_value(&fp, req->sample->user_regs, PERF_REG_X86_BP))
 		return 0;
 
 	for (u64 i = first_user_caller(callchain); i < callchain->nr; i++) {
-		/* Go's rules do not restore BP, so ours may be that of a callee. */
 		if (!unwind_request__read(req, fp + req->word_size, &pc))
 			return fp == last->fp ? i : 0;
 		if (pc != callchain->ips[i])
 			return 0;
+		/* Go's rules do not restore BP, so they meet by SP instead. */
 		if (pc - 1 == last->ip && fp + 2 * req->word_size == last->sp)
 			return i + 1;
 		if (!unwind_request__read(req, fp, &fp))
@@ -62,6 +70,7 @@ bool x86_fp_chain__continue(const struct unwind_request *req, struct unwind_chai
 {
 	const struct ip_callchain *callchain = req->sample->callchain;
 	struct unwind_code code = {};
+	bool has_rules = chain->stop == UNWIND_STOP__DUMP_TOO_SMALL;
 	int nr = chain->nr;
 	u64 i;
 
@@ -70,6 +79,13 @@ bool x86_fp_chain__continue(const struct unwind_request *req, struct unwind_chai
 
 	i = find_meeting(req, callchain);
 	if (!i)
+		return false;
+
+	/*
+	 * Code that has rules need not keep a frame pointer. Count on one only if the
+	 * kernel has found all our callers but that of a leaf, and not just a few.
+	 */
+	if (has_rules && (int)(i - first_user_caller(callchain)) < max(nr - 2, MIN_COMMON_CALLERS))
 		return false;
 
 	for (; i < callchain->nr && callchain->ips[i]; i++) {
@@ -82,7 +98,9 @@ bool x86_fp_chain__continue(const struct unwind_request *req, struct unwind_chai
 			return chain->nr > nr;
 	}
 
-	if (chain->nr > nr && !kernel_ran_out_of_room(req->sample))
+	/* Without rules, a null BP marks the outermost frame. */
+	if ((chain->nr > nr || (!has_rules && !last_frame(req)->fp)) &&
+	    !kernel_ran_out_of_room(req->sample))
 		chain->stop = UNWIND_STOP__COMPLETE;
 	return chain->nr > nr;
 }
