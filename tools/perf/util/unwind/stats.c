@@ -115,7 +115,7 @@ static enum unwind_stop blame_rules(const struct unwind_request *req __maybe_unu
 }
 
 void unwind_stats__add(struct unwind_stats *stats, const struct unwind_request *req,
-		       const struct unwind_chain *chain)
+		       struct unwind_chain *chain)
 {
 	struct evsel *evsel = req->sample->evsel;
 	enum unwind_stop stop = chain->stop;
@@ -136,6 +136,7 @@ void unwind_stats__add(struct unwind_stats *stats, const struct unwind_request *
 	if (stop == UNWIND_STOP__NO_INFO)
 		stop = blame_rules(req, chain->ips[chain->nr - 1], chain->nr > 1);
 	stats->count[stop]++;
+	chain->stop = stop;
 
 	if (stop == UNWIND_STOP__DUMP_TOO_SMALL && evsel)
 		stats->dump_size = max(stats->dump_size, evsel->core.attr.sample_stack_user);

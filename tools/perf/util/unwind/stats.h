@@ -17,8 +17,9 @@ struct unwind_stats {
 	int max_stack;
 };
 
+/* Counts @chain, and may make its reason to stop more exact. */
 void unwind_stats__add(struct unwind_stats *stats, const struct unwind_request *req,
-		       const struct unwind_chain *chain);
+		       struct unwind_chain *chain);
 /* See unwinder__report(). */
 void unwind_stats__report(struct unwind_stats *stats);
 void unwind_stats__reset(struct unwind_stats *stats);
