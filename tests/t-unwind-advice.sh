@@ -31,11 +31,12 @@ advice()
 	reaches_start || fail "$1: --call-graph $3 does not help"
 }
 
+advice deep "stack dump too small" unwind
 advice deep "stack dump too small" dwarf,32768
 advice switched "another stack, or a huge frame" fp
 advice hole "stack page not in memory" fp
-advice misled "frame rules lead to no caller" fp
-advice generated "generated code" fp
+advice misled "frame rules lead to no caller" unwind
+advice generated "generated code" unwind
 
 record dwarf makecontext
 grep -qw spin chains && [ ! -s warnings ] || fail "makecontext: '$(cat warnings)'"

@@ -167,16 +167,17 @@ static const char *remedy(const struct unwind_stats *stats, enum unwind_stop sto
 	switch (stop) {
 	case UNWIND_STOP__DUMP_TOO_SMALL:
 		if (stats->dump_size >= MAX_STACK_DUMP)
-			return "No dump can be larger: try '--call-graph fp' or 'lbr'";
-		scnprintf(buf, size, "Record with '--call-graph dwarf,%d'",
+			return "No dump can be larger: try '--call-graph unwind', 'fp' or 'lbr'";
+		scnprintf(buf, size, "Record with '--call-graph unwind', or '--call-graph dwarf,%d'",
 			  stats->dump_size < LARGE_STACK_DUMP ? LARGE_STACK_DUMP :
 			  (int)MAX_STACK_DUMP);
 		return buf;
 	case UNWIND_STOP__OUT_OF_REACH:
 	case UNWIND_STOP__PAGE_MISSING:
+		return "Only frame pointers lead past that: '--call-graph fp', if it keeps them";
 	case UNWIND_STOP__NO_FILE:
 	case UNWIND_STOP__DEAD_END:
-		return "Only frame pointers lead past that: '--call-graph fp', if it keeps them";
+		return "If it keeps frame pointers, '--call-graph unwind' goes on with those";
 	case UNWIND_STOP__NO_INFO:
 		return "Build it with -fasynchronous-unwind-tables, or install its debug file";
 	case UNWIND_STOP__NO_BINARY:
@@ -194,7 +195,7 @@ static const char *remedy(const struct unwind_stats *stats, enum unwind_stop sto
 static void warn(struct unwind_stats *stats, u64 cut)
 {
 	enum unwind_stop cause = UNWIND_STOP__COMPLETE + 1;
-	char buf[64], message[PATH_MAX + 256];
+	char buf[80], message[PATH_MAX + 256];
 	/* A window is narrower than this line. */
 	char gap = use_browser > 0 ? '\n' : ' ';
 	struct dso_stops *dso;
