@@ -103,8 +103,7 @@ static int walk(struct unwinder *unwinder, struct unwind_request *req,
 			return -ENOMEM;
 		unwinder->stats.joined += unwind_joiner__join(unwinder->joiner, req, chain);
 	}
-	if (chain->stop == UNWIND_STOP__NO_INFO || chain->stop == UNWIND_STOP__DUMP_TOO_SMALL)
-		unwinder->stats.continued += x86_fp_chain__continue(req, chain);
+	unwinder->stats.continued += x86_fp_chain__continue(req, chain);
 	return 0;
 }
 #else

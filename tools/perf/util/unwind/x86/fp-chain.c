@@ -70,11 +70,13 @@ bool x86_fp_chain__continue(const struct unwind_request *req, struct unwind_chai
 {
 	const struct ip_callchain *callchain = req->sample->callchain;
 	struct unwind_code code = {};
-	bool has_rules = chain->stop == UNWIND_STOP__DUMP_TOO_SMALL;
+	bool has_rules = chain->stop == UNWIND_STOP__DUMP_TOO_SMALL ||
+			 chain->stop == UNWIND_STOP__OUT_OF_REACH;
 	int nr = chain->nr;
 	u64 i;
 
-	if (!callchain || !unwind_request__is_x86(req))
+	if (!callchain || !unwind_request__is_x86(req) ||
+	    (!has_rules && chain->stop != UNWIND_STOP__NO_INFO))
 		return false;
 
 	i = find_meeting(req, callchain);
