@@ -118,6 +118,9 @@ test_strings()
 	trace -e mount,pivot_root -- "$tmp/prog"
 	expect 'dev_name: "a", dir_name: "/nonexistent", type: "c"'
 	expect 'new_root: "/no/d", put_old: "/no/e"'
+	build 'struct sockaddr a = { AF_UNIX, "\0a\n" }; connect(-1, &a, 5)' -include sys/socket.h
+	trace -e connect -- "$tmp/prog"
+	expect 'path: @a\\n \}'
 }
 
 test_children()

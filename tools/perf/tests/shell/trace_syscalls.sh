@@ -72,4 +72,7 @@ perf trace -e umask -- sh -c '
 	kill -STOP $$; umask 123' 2> "$tmp/out"
 expect 'umask\(mask: 83\)'
 
+build 'fork()' && replay || exit 1
+expect 'clone\(.*flags: CHILD_CLEARTID\|CHILD_SETTID\|0x[0-9a-f]+,'
+
 exit $status

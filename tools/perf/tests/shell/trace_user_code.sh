@@ -40,6 +40,8 @@ expect_both()
 }
 
 expect_both signal:signal_deliver 'sa_handler: on_signal,'
+trace -D 100 -e signal:signal_deliver -- sh -c 'trap : USR1; sleep 2; kill -USR1 $$'
+expect ' sh/[0-9]+ '
 
 if has_event exceptions/page_fault_user; then
 	expect_both exceptions:page_fault_user 'address: 0x[0-9a-f]+, ip: toucher\+0x[0-9a-f]+,'
