@@ -62,6 +62,14 @@ DEBUGINFOD_URLS=$url record
 expect "no server" unknown
 ! grep GET requests || fail "a request that nobody asked for"
 
+if perf check feature -q dwarf; then
+	mkdir -p "$files/source$dir"
+	mv prog.c "$files/source$dir"
+	DEBUGINFOD_URLS=$url perf probe -x $files/debuginfo -L spin > out 2>&1 || true
+	grep -q 'sink++' out || fail "the source for perf probe"
+	mv "$files/source$dir/prog.c" .
+fi
+
 record --debuginfod="$url"
 expect "record --debuginfod" spin
 
