@@ -39,7 +39,8 @@ advice misled "frame rules lead to no caller" unwind
 advice generated "generated code" unwind
 
 record dwarf makecontext
-grep -qw spin chains && [ ! -s warnings ] || fail "makecontext: '$(cat warnings)'"
+grep -qw spin chains || fail "makecontext: no samples"
+[ ! -s warnings ] || fail "makecontext: '$(cat warnings)'"
 
 record dwarf sigaltstack
 grep -q "Main cause: another stack" warnings || fail "sigaltstack: '$(cat warnings)'"
