@@ -90,6 +90,23 @@ check_unprivileged()
 	done
 }
 
+check_binary_in_another_mount_namespace()
+{
+	mkdir private
+	"${record[@]}" -F 999 -e cpu-clock:u unshare -m sh -c \
+		"mount -t tmpfs none private; cp $prog private; exec private/prog spin" 2> log
+	grep -E '(9[0-9]|100)\..% of' log || fail "$(cat log)"
+}
+
+check_off_cpu()
+{
+	perf check feature -q bpf_skeletons && grep -q sched_exit_tp /sys/kernel/btf/vmlinux ||
+		return 0
+	"${record[@]}" -q -e dummy --off-cpu "$prog" flood 64 > /dev/null
+	chains > found
+	has ' in_flood descend main' found
+}
+
 check_join_can_be_turned_off()
 {
 	gcc -O2 -DFRAME=512 -o deep "$sources/deep.c"

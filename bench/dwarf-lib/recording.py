@@ -14,7 +14,6 @@ import subprocess
 import sys
 import time
 from dataclasses import astuple, dataclass
-from pathlib import Path
 from typing import Iterator, Optional
 
 from main import OURS, SOURCES, TOP, table
@@ -132,7 +131,8 @@ def measure(command: list[str], modes: list[str],
                       else run_perf(mode, command))
             if result:
                 results.setdefault(mode, []).append(result)
-    return {mode: Result(*map(statistics.median, zip(*map(astuple, each))))
+    return {mode: Result(*(statistics.median(column)
+                           for column in zip(*map(astuple, each))))
             for mode, each in results.items()}
 
 
@@ -140,7 +140,7 @@ def false_chains() -> tuple[int, int]:
     """Of stacks twice as deep as the dump, whose leaf tells the caller."""
     subprocess.run(["gcc", "-O2", "-DFRAME=4096", TOP / "tests/unwind/deep.c",
                     "-o", OUT / "deep"], check=True)
-    chains = []
+    chains: list[str] = []
     for pattern in "turns", "phases", "dives", "hides", "hides-late":
         for shape in "recursion", "mutual", "ladder":
             perf_seconds("record", "-N", "-e", "cpu-clock:u", "-F", "4000",

@@ -11,11 +11,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#define KEEP(pointer) asm volatile("" : : "r"(pointer) : "memory")
+
 #if defined(LIBRARY)
 int LIBRARY(void)
 {
-	volatile char frame[FRAME] = { 0 };
+	char frame[FRAME] = { 0 };
 
+	KEEP(frame);
 	return getppid() + frame[0];
 }
 #elif defined(STALL)
@@ -43,9 +46,9 @@ void *in_late_thread(void *unused)
 
 void in_spin(void)
 {
-	while (clock() < CLOCKS_PER_SEC / 10)
-		for (volatile int i = 0; i < 200000; i++)
-			;
+	while (clock() < CLOCKS_PER_SEC * 4 / 10)
+		for (int i = 0; i < 200000; i++)
+			KEEP(&i);
 }
 
 void in_flood(void)
@@ -59,8 +62,9 @@ void in_flood(void)
 
 int descend(int depth, void (*leaf)(void))
 {
-	volatile char frame[300] = { 0 };
+	char frame[300] = { 0 };
 
+	KEEP(frame);
 	depth > 1 ? descend(depth - 1, leaf) : leaf();
 	return frame[0];
 }

@@ -1,6 +1,6 @@
 #!/bin/bash
-# perf record --call-graph unwind
 # SPDX-License-Identifier: GPL-2.0
+# perf record --call-graph unwind
 
 if ! perf check feature -q dwarf-unwind || ! command -v cc > /dev/null; then
 	echo "Skip: needs DWARF unwinding and a C compiler"
@@ -42,9 +42,10 @@ record=(perf record -N -F 499 -o data)
 check()
 {
 	found=$(perf script -i "${2:-data}" -F ip,sym --max-stack 1000 --no-inline |
-		awk -v RS= '/ spin\n/ { print gsub(/ descend/, ""), gsub(/ main\n/, "") }' | sort -u)
+		awk -v RS= '/ spin\n/ { print gsub(/ descend/, ""), gsub(/ main\n/, "") }' |
+		sort -u)
 	if [ "$found" != "200 1" ]; then
-		echo "$1: expected 200 calls of descend() and 1 of main(), found: ${found:-no chain}"
+		echo "$1: expected descend() 200 times and main() once, not: ${found:-no chain}"
 		err=1
 	fi
 }

@@ -26,6 +26,7 @@ struct chunk {
 struct chunk_queue {
 	/* The producer's own. */
 	struct chunk		*filling;
+	/* For all that follows. */
 	struct mutex		lock;
 	struct cond		changed;
 	struct list_head	ready;

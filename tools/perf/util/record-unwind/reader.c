@@ -151,8 +151,7 @@ static int queue_dump(struct record_unwinder *ru, const union perf_event *event,
 	if (!record)
 		return -ENOMEM;
 	record->evsel = sample->evsel;
-	record->shortened = valid < sample->user_stack.size;
-	ru->shortened += record->shortened;
+	ru->shortened += valid < sample->user_stack.size;
 
 	copy = memcpy(record + 1, event, before + sizeof(u64) + padded);
 	copy->header.size = size;
@@ -285,11 +284,10 @@ u64 record_unwinder__dropped(const struct record_unwinder *ru, const struct evse
 	return ru ? ru->sources[evsel->core.idx].dropped : 0;
 }
 
-static void print_cut(u64 nr, u64 total, const char *reason)
+static void print_count(u64 nr, const char *what)
 {
 	if (nr)
-		fprintf(stderr, "[ perf record: %" PRIu64 " cut (%.1f%%): %s ]\n",
-			nr, 100.0 * nr / total, reason);
+		fprintf(stderr, "[ perf record: %" PRIu64 " %s ]\n", nr, what);
 }
 
 void record_unwinder__print_summary(const struct record_unwinder *ru, u64 lost)
@@ -300,7 +298,6 @@ void record_unwinder__print_summary(const struct record_unwinder *ru, u64 lost)
 		return;
 
 	unwinder__get_counts(ru->worker.machine->unwinder, &counts);
-	counts.stops[UNWIND_STOP__DUMP_TOO_SMALL] -= ru->worker.nr_shortened;
 	if (counts.total) {
 		/* Rounded down, so that 100% means all. */
 		u64 permille = 1000 * counts.stops[UNWIND_STOP__COMPLETE] / counts.total;
@@ -310,22 +307,20 @@ void record_unwinder__print_summary(const struct record_unwinder *ru, u64 lost)
 		if (counts.joined)
 			fprintf(stderr, ", %" PRIu64 " joined to earlier ones", counts.joined);
 		if (counts.continued)
-			fprintf(stderr, ", %" PRIu64 " continued by frame pointers", counts.continued);
+			fprintf(stderr, ", %" PRIu64 " continued by frame pointers",
+				counts.continued);
 		fprintf(stderr, " ]\n");
 	}
-	for (enum unwind_stop stop = UNWIND_STOP__COMPLETE + 1; stop < UNWIND_STOP__MAX; stop++)
-		print_cut(counts.stops[stop], counts.total, unwind_stop__name(stop));
-	print_cut(ru->worker.nr_shortened, counts.total, "stack dump shortened");
+	for (enum unwind_stop stop = UNWIND_STOP__COMPLETE + 1; stop < UNWIND_STOP__MAX; stop++) {
+		if (counts.stops[stop])
+			fprintf(stderr, "[ perf record: %" PRIu64 " cut (%.1f%%): %s ]\n",
+				counts.stops[stop], 100.0 * counts.stops[stop] / counts.total,
+				unwind_stop__name(stop));
+	}
 
-	if (ru->shortened)
-		fprintf(stderr, "[ perf record: %" PRIu64 " stack dumps shortened: unwinding fell behind ]\n",
-			ru->shortened);
-	if (ru->dropped)
-		fprintf(stderr, "[ perf record: %" PRIu64 " samples lost: unwinding fell behind. Lower the rate ]\n",
-			ru->dropped);
+	print_count(ru->shortened, "stack dumps shortened: unwinding fell behind");
+	print_count(ru->dropped, "samples lost: unwinding fell behind. Lower the rate");
 	/* The last losses get no record, and older kernels have no counter. */
-	lost = max(lost, ru->lost);
-	if (lost)
-		fprintf(stderr, "[ perf record: %" PRIu64 " samples lost: ring buffer full. Raise -m, or lower the rate or the dump size ]\n",
-			lost);
+	print_count(max(lost, ru->lost),
+		    "samples lost: ring buffer full. Raise -m, or lower the rate or the dump size");
 }

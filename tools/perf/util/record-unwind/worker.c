@@ -16,6 +16,7 @@
 #include "util/evsel.h"
 #include "util/machine.h"
 #include "util/maps.h"
+#include "util/namespaces.h"
 #include "util/sample.h"
 #include "util/thread.h"
 #include "util/unwind-sample.h"
@@ -76,6 +77,22 @@ static void forget_exited(struct unwind_worker *worker, u64 now)
 	}
 }
 
+static void note_exec(struct unwind_worker *worker, struct thread *thread)
+{
+	struct stat ns;
+	char path[32];
+
+	/* A thread that calls exec takes over the ID of the leader, which has exited. */
+	thread__set_exited(thread, false);
+
+	/* A container's first process has changed its namespace since the fork. */
+	scnprintf(path, sizeof(path), "/proc/%d/ns/mnt", thread__pid(thread));
+	if (!stat(path, &ns) && ns.st_ino != worker->mount_ns.st_ino) {
+		nsinfo__put(thread__nsinfo(thread));
+		RC_CHK_ACCESS(thread)->nsinfo = nsinfo__new(thread__pid(thread));
+	}
+}
+
 void unwind_worker__track(struct unwind_worker *worker, union perf_event *event, u64 time)
 {
 	struct machine *machine = worker->machine;
@@ -96,10 +113,9 @@ void unwind_worker__track(struct unwind_worker *worker, union perf_event *event,
 		break;
 	case PERF_RECORD_COMM:
 		machine__process_event(machine, event, &sample);
-		/* A thread that calls exec takes over the ID of the leader, which has exited. */
 		thread = machine__find_thread(machine, event->comm.pid, event->comm.tid);
-		if (thread)
-			thread__set_exited(thread, false);
+		if (thread && (event->header.misc & PERF_RECORD_MISC_COMM_EXEC))
+			note_exec(worker, thread);
 		break;
 	case PERF_RECORD_EXIT:
 		thread = machine__find_thread(machine, event->fork.pid, event->fork.tid);
@@ -120,8 +136,7 @@ static void *append(void *to, const void *start, const void *end)
 
 /* Copies the other fields as they are, as perf_event__synthesize_sample() lacks some. */
 static int replace_dump(struct unwind_worker *worker, const union perf_event *event,
-			struct perf_sample *sample, struct thread *thread, union perf_event *out,
-			struct unwind_chain *chain)
+			struct perf_sample *sample, struct thread *thread, union perf_event *out)
 {
 	const struct ip_callchain *old = sample->callchain;
 	const void *end = (const void *)event + event->header.size;
@@ -129,13 +144,14 @@ static int replace_dump(struct unwind_worker *worker, const union perf_event *ev
 	const void *gap = worker->keep_regs ? dump : dump - hweight64(sample->user_regs->mask) - 1;
 	struct ip_callchain *new = append(out, event, old);
 	int room = PERF_SAMPLE_MAX_SIZE - 1 - (event->header.size - (stack_dump__end(dump) - gap));
+	struct unwind_chain chain;
 	int err;
 
 	/* PERF_CONTEXT_USER takes room too. */
-	chain->max = min(sample->evsel->core.attr.sample_max_stack ?: UNWIND_MAX_FRAMES,
-			 room / (int)sizeof(u64) - 1);
-	err = sample__unwind_callchain(sample, chain->max > 0 ? thread : NULL, &worker->opts, new,
-				       chain);
+	chain.max = min(sample->evsel->core.attr.sample_max_stack ?: UNWIND_MAX_FRAMES,
+			room / (int)sizeof(u64) - 1);
+	err = sample__unwind_callchain(sample, chain.max > 0 ? thread : NULL, &worker->opts, new,
+				       &chain);
 
 	end = append(append(&new->ips[new->nr], &old->ips[old->nr], gap),
 		     stack_dump__end(dump), end);
@@ -148,16 +164,13 @@ static int unwind(struct unwind_worker *worker, const struct queued_record *reco
 {
 	struct thread *thread = NULL;
 	struct perf_sample sample;
-	struct unwind_chain chain;
 	int err = evsel__parse_sample(record->evsel, event, &sample);
 
 	/* A task without a stack may be long past its exit, and would never be forgotten. */
 	if (!err && (sample.user_stack.size || sample.cpumode == PERF_RECORD_MISC_USER))
 		thread = machine__findnew_thread(worker->machine, sample.pid, sample.tid);
 	if (!err)
-		err = replace_dump(worker, event, &sample, thread, out, &chain);
-	if (!err && chain.nr && record->shortened && chain.stop == UNWIND_STOP__DUMP_TOO_SMALL)
-		worker->nr_shortened++;
+		err = replace_dump(worker, event, &sample, thread, out);
 
 	thread__put(thread);
 	perf_sample__exit(&sample);
@@ -277,6 +290,9 @@ int unwind_worker__start(struct unwind_worker *worker, bool keep_regs)
 {
 	sigset_t blocked, old;
 	int err;
+
+	if (stat("/proc/self/ns/mnt", &worker->mount_ns))
+		pr_debug("Mount namespaces cannot be told apart: %m\n");
 
 	/* Of its own, as the session's machine serves the search for build IDs meanwhile. */
 	worker->machine = malloc(sizeof(*worker->machine));

@@ -3,6 +3,7 @@
 #define __PERF_RECORD_UNWIND_WORKER_H
 
 #include <pthread.h>
+#include <sys/stat.h>
 
 #include "chunks.h"
 #include "util/env.h"
@@ -18,8 +19,6 @@ struct queued_record {
 	u64		time;
 	/* For a sample that is to be unwound: its event, as the kernel knows it. */
 	struct evsel	*evsel;
-	/* Part of the dump was left out for want of room. */
-	bool		shortened;
 } __aligned(8);
 
 /* A dump that is not empty stands between its size, at @dump, and the size that is valid. */
@@ -42,6 +41,7 @@ struct unwind_worker {
 	pthread_t		thread;
 	struct unwinder_opts	opts;
 	bool			keep_regs;
+	struct stat		mount_ns;
 	struct perf_env		env;
 	struct machine		*machine;
 	struct ordered_events	sorted;
@@ -51,8 +51,6 @@ struct unwind_worker {
 	unsigned long		rounds_seen;
 	u64			newest_time;
 	u64			last_round_time;
-	/* Chains that are cut because their dump was shortened. */
-	u64			nr_shortened;
 };
 
 /* Returns 0, or a negative errno. @worker starts out as zeroes. */
