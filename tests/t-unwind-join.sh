@@ -59,6 +59,7 @@ for level in -O2 -O0; do
 	for pattern in turns phases hides; do
 		stepped "$level, $pattern" 0 --period 20 ./alike $pattern recursion 6 2
 	done
+	stepped "$level, turns, seldom sampled" 0 --period 200 ./alike turns recursion 60 2
 	stepped "$level, ladder" 0 --period 20 ./alike turns ladder 6 2
 
 	for shape in recursion mutual ladder; do
