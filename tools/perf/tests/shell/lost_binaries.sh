@@ -62,7 +62,7 @@ start_and_replace() {
 start_and_replace
 mkfifo keys
 : > out
-perf top --stdio -d 1 -e cpu-clock:u -p $pid < keys > out 2>&1 &
+stdbuf -oL perf top --stdio -d 1 -e cpu-clock:u -p $pid < keys > out 2>&1 &
 exec 3> keys
 for _ in {1..300}; do
 	! grep -qE 'spin|impostor|\] 0x' out || break
