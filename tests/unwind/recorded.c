@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define KEEP(pointer) asm volatile("" : : "r"(pointer) : "memory")
+#define KEEP(pointer) ({ asm volatile("" : : "r"(pointer) : "memory"); })
 
 #if defined(LIBRARY)
 int LIBRARY(void)
