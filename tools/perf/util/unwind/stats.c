@@ -168,7 +168,8 @@ static const char *remedy(const struct unwind_stats *stats, enum unwind_stop sto
 	case UNWIND_STOP__DUMP_TOO_SMALL:
 		if (stats->dump_size >= MAX_STACK_DUMP)
 			return "No dump can be larger: try '--call-graph unwind', 'fp' or 'lbr'";
-		scnprintf(buf, size, "Record with '--call-graph unwind', or '--call-graph dwarf,%d'",
+		scnprintf(buf, size,
+			  "Record with '--call-graph unwind', or '--call-graph dwarf,%d'",
 			  stats->dump_size < LARGE_STACK_DUMP ? LARGE_STACK_DUMP :
 			  (int)MAX_STACK_DUMP);
 		return buf;
