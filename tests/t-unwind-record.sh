@@ -98,6 +98,16 @@ check_binary_in_another_mount_namespace()
 	grep -E '(9[0-9]|100)\..% of' log || fail "$(cat log)"
 }
 
+# perf starts a program to get their vdso, and must not take its exit for the workload's.
+check_32_bit_program_is_recorded_to_its_end()
+{
+	[ "$(uname -m)" = x86_64 ] || return 0
+	cc "${cflags[@]}" -m32 -o prog32 "$sources/recorded.c" -ldl
+	"${record[@]}" -q --no-buffering -e sched:sched_process_exit \
+		sh -c './prog32 exec; sleep 1; ./prog32 exec; true'
+	same 2 "$(perf script -i data -G -F comm | grep -c prog32)"
+}
+
 check_off_cpu()
 {
 	perf check feature -q bpf_skeletons && grep -q sched_exit_tp /sys/kernel/btf/vmlinux ||
