@@ -28,13 +28,18 @@ check_the_copy_is_read_unless_a_file_is_named()
 	names "$PERF" --kallsyms /proc/kallsyms | diff -u wanted -
 }
 
-check_a_copy_from_another_boot_is_shifted()
+copy_from_another_boot()
 {
-	record
 	python3 -c '
 for line in open("/proc/kallsyms"):
     address, rest = line.split(" ", 1)
     print("%x" % abs(int(address, 16) - 0x600000), rest, end="")' > "$copy"
+}
+
+check_a_copy_from_another_boot_is_shifted()
+{
+	record
+	copy_from_another_boot
 	names "$PERF" -v 2> log | diff -u wanted -
 	has 'for the kernel image' log
 }
@@ -44,6 +49,27 @@ check_a_copy_without_addresses_is_passed_over()
 	record
 	sed -i 's/^[0-9a-f]*/0000000000000000/' "$copy"
 	names "$PERF" | diff -u wanted -
+}
+
+kernel_map()
+{
+	"$1" record -q -N -o map -e dummy true
+	"$PERF" script -i map --show-mmap-events | grep -o '\[0x.*kernel.kallsyms.*'
+}
+
+check_the_recorded_kernel_map_is_that_of_stock()
+{
+	record
+	map=$(kernel_map "$repository/build/perf-stock")
+	same "$map" "$(kernel_map "$PERF")"
+	copy_from_another_boot
+	same "$map" "$(kernel_map "$PERF")"
+	sed -i -E 's/^[0-9a-f]*( . _e(text|data))$/fffffffff0000000\1/' "$copy"
+	[ "$map" != "$(kernel_map "$PERF")" ] || fail "the copy is not read"
+	sed -i '/ _etext$/q' "$copy"
+	same "$map" "$(kernel_map "$PERF")"
+	sed 's/^[0-9a-f]*/0000000000000000/' /proc/kallsyms > "$copy"
+	same "$map" "$(kernel_map "$PERF")"
 }
 
 run_checks
