@@ -117,6 +117,14 @@ test_branch_stacks() {
 	echo "Branch stacks [Success]"
 }
 
+test_stdout() {
+	convert -i sampled --binary prog || fail "a file"
+	echo old > appended
+	perf data convert -i sampled --binary prog --format llvm --to-autofdo - >> appended 2> log
+	{ echo old; cat profile; } | cmp - appended || fail "standard output differs from a file"
+	echo "Standard output [Success]"
+}
+
 test_refusals() {
 	head -c "$(($(wc -c < sampled) / 2))" sampled > cut-off
 	expect_refusal truncated -i cut-off --binary prog
@@ -145,4 +153,5 @@ test_refusals() {
 test_plain_samples
 test_gcov
 test_branch_stacks
+test_stdout
 test_refusals

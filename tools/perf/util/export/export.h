@@ -17,6 +17,7 @@
 struct export_opts {
 	const char **inputs;
 	size_t nr_inputs;
+	/* A path, or "-" for standard output. */
 	const char *output;
 	/* --time, or NULL. */
 	const char *time_str;

@@ -4,9 +4,16 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+#include <internal/lib.h>
 
 #include "debug.h"
 #include "output-file.h"
+
+static bool is_stdout(const struct export_opts *opts)
+{
+	return !strcmp(opts->output, "-");
+}
 
 static int explain(const char *path, int err)
 {
@@ -19,7 +26,7 @@ static int explain(const char *path, int err)
 
 int export__check_output(const struct export_opts *opts, const char *other)
 {
-	const char *path = opts->output;
+	const char *path = is_stdout(opts) ? "/dev/stdout" : opts->output;
 	bool clobbers = other && is_same_file(path, other);
 
 	for (size_t i = 0; i < opts->nr_inputs; i++)
@@ -28,7 +35,16 @@ int export__check_output(const struct export_opts *opts, const char *other)
 		pr_err("'%s' is an input, and cannot be the output too.\n", path);
 		return -EINVAL;
 	}
-	return explain(path, output_file__check(path, opts->force));
+	return is_stdout(opts) ? 0 : explain(path, output_file__check(path, opts->force));
+}
+
+static int write_stdout(const void *data, size_t size)
+{
+	if (isatty(STDOUT_FILENO) && memchr(data, 0, size)) {
+		pr_err("The output is binary, and would go to a terminal. Redirect it, or name a file.\n");
+		return -EINVAL;
+	}
+	return explain("-", writen(STDOUT_FILENO, data, size) < 0 ? -errno : 0);
 }
 
 static int write_file(const char *path, bool replace, const void *data, size_t size)
@@ -56,7 +72,9 @@ int export__write(const struct export_opts *opts, int (*print)(FILE *out, void *
 	err = print(memory, arg) ?: ferror(memory) ? -ENOMEM : 0;
 	if (fclose(memory))
 		err = -ENOMEM;
-	if (!err)
+	if (!err && is_stdout(opts))
+		err = write_stdout(data, size);
+	else if (!err)
 		err = explain(opts->output, write_file(opts->output, opts->force, data, size));
 	free(data);
 	return err;
