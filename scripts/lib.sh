@@ -100,12 +100,12 @@ lgit() { git -C "$linux" "$@"; }
 # lint" to reject: a user's newer compiler or shellcheck must not stop a build.
 # A library that is linked slows the start of every command.
 read -ra perf_options <<< "LIBUNWIND=1 CORESIGHT=1 LIBPERL=1 LIBCAPSTONE_DLOPEN=1 \
-LIBDEBUGINFOD_DLOPEN=1 NO_RUST=1 NO_SHELLCHECK=1 WERROR=${WERROR:-0} \
+LIBDEBUGINFOD_DLOPEN=1 LIBLLVM_DLOPEN=1 NO_RUST=1 NO_SHELLCHECK=1 WERROR=${WERROR:-0} \
 PYTHON=/usr/bin/python3 prefix=${PERF_PREFIX:-/usr/local} ${PERF_OPTIONS-}"
 
 # The fuzzers link the same objects. DEBUG=1 keeps assert(), and leaves the -O to us.
 # shellcheck disable=SC2034 # For the scripts that source this.
-sanitizer_options=(CC=clang CXX=clang++ DEBUG=1 "EXTRA_CFLAGS=-O1 -gline-tables-only \
+sanitizer_options=(CC=clang CXX=clang++ DEBUG=1 LIBLLVM_DLOPEN= "EXTRA_CFLAGS=-O1 -gline-tables-only \
 -fno-omit-frame-pointer -fsanitize=address,undefined,fuzzer-no-link -DREFCNT_CHECKING=1"
 	"CFLAGS_builtin-test.o=-mllvm -asan-stack=0")
 

@@ -42,9 +42,32 @@ check_large_libraries_are_loaded_on_demand()
 {
 	record
 	LD_DEBUG=files "$repository/build/perf" script -F ip,sym,srcline 2> loaded > /dev/null
-	same '' "$(grep -E 'file=lib(curl|capstone)' loaded || true)"
+	same '' "$(grep -E 'file=lib(curl|capstone|LLVM)' loaded || true)"
 	LD_DEBUG=files "$repository/build/perf" script -F ip,disasm 2> loaded > /dev/null
 	has file=libcapstone.so. loaded
+}
+
+check_llvm_is_found_or_missed()
+{
+	local annotate=(annotate --stdio -v) library=$repository/build/libperf-llvm.so
+
+	record
+	perf "${annotate[@]}" > log 2>&1
+	has 'Disassembled with llvm' log
+
+	# As installed, but away from the prefix.
+	install -D "$repository/build/perf" bin/perf
+	install -D -t lib "$library"
+	ln -s lib lib64
+	bin/perf "${annotate[@]}" > log 2>&1
+	has 'Disassembled with llvm' log
+
+	rm -r lib
+	bin/perf "${annotate[@]}" > log 2>&1
+	# Unless "make install" has left one for it.
+	compgen -G '/usr/local/lib*/libperf-llvm.so' && return
+	same 1 "$(grep -c 'without LLVM, as libperf-llvm.so cannot be loaded' log)"
+	has 'Disassembled with capstone' log
 }
 
 run_checks
