@@ -9,7 +9,7 @@ objdump=$(command -v objdump) || { echo "Skip: no objdump"; exit 2; }
 
 err=0
 dir=$(mktemp -d /tmp/__perf_test.annotate_options.XXXXXX) || exit 1
-trap 'rm -rf "$dir"' EXIT
+trap '[ ! -S "$dir/tmux" ] || tui kill-server 2> /dev/null; rm -rf "$dir"' EXIT
 trap 'exit 1' TERM INT
 export PERF_CONFIG=$dir/config
 : > "$PERF_CONFIG"
@@ -90,6 +90,44 @@ test_exit_status() {
 	annotate --percent-limit 101 || fail "nothing is above the limit"
 }
 
+tui() {
+	tmux -S "$dir/tmux" -f /dev/null "$@"
+}
+
+# Waits for the screen to show this.
+shows() {
+	for _ in $(seq 300); do
+		tui capture-pane -p > "$dir/out" || return 1
+		has "$1" && return
+		sleep 0.1
+	done
+	return 1
+}
+
+test_tui_goes_on() {
+	local copy=$dir/hotter
+
+	if ! command -v tmux > /dev/null || ! perf annotate -h 2>&1 | grep -q -e --tui; then
+		echo "Skip: no tmux, or no TUI"
+		return
+	fi
+	cp "$(command -v perf)" "$copy"
+	perf record -o "$dir/two" -N -e cpu-clock:u -c 1000000 -- \
+		sh -c "'$copy' test -w noploop 1 & perf test -w noploop 0.2; wait" 2> "$dir/out" ||
+		fail "perf record"
+	fake_objdump "case \"\$*\" in *hotter*) exit 1; esac; exec '$objdump' \"\$@\""
+	printf '[annotate]\ndisassemblers = objdump\n[buildid]\ndir = /dev/null\n' > "$dir/only"
+
+	PATH=$dir:$PATH PERF_CONFIG=$dir/only tui new-session -d -x 200 -y 24 \
+		perf annotate -i "$dir/two" --tui noploop
+	shows "Couldn't annotate noploop" || fail "no message"
+	tui send-keys Enter
+	shows 'noploop .*Percent' || fail "no listing after the failure"
+	# There is nothing to the left but what was skipped.
+	tui send-keys '<' h
+	shows 'Toggle source code' || fail "the listing is gone"
+}
+
 test_vdso_copy() {
 	local copy
 
@@ -109,5 +147,6 @@ test_print_line
 test_kernel_symbols
 test_next_disassembler
 test_exit_status
+test_tui_goes_on
 test_vdso_copy
 exit $err
