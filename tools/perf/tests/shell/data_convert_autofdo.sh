@@ -117,6 +117,15 @@ test_branch_stacks() {
 	echo "Branch stacks [Success]"
 }
 
+test_two_binaries() {
+	cc -O0 -g -Wl,--build-id -Dstep=hop prog.c -o second
+	perf record -q -N -e cpu-clock:u -o both sh -c './prog 20000000; ./second 20000000'
+	convert -i both --binary prog --binary second || fail "two binaries"
+	expect_line step ' [0-9.]+: [1-9][0-9]*'
+	expect_line hop ' [0-9.]+: [1-9][0-9]*'
+	echo "Two binaries [Success]"
+}
+
 test_stdout() {
 	convert -i sampled --binary prog || fail "a file"
 	echo old > appended
@@ -153,5 +162,6 @@ test_refusals() {
 test_plain_samples
 test_gcov
 test_branch_stacks
+test_two_binaries
 test_stdout
 test_refusals

@@ -21,6 +21,8 @@ struct attribution {
 	struct dwarf_index *index;
 	struct autofdo_set *functions;
 	bool with_files;
+	/* How many bodies the binaries before this one have. */
+	u32 earlier;
 	/* The body at hand. */
 	struct autofdo_body *body;
 };
@@ -49,9 +51,10 @@ static struct autofdo_position position_in(const struct attribution *at, struct 
 static struct autofdo_node *function_of(const struct attribution *at, struct autofdo_body *body)
 {
 	struct autofdo_node *function = autofdo_set__findnew_name(at->functions, body->name);
+	u32 rank = at->earlier + body->rank;
 
-	if (function && (!function->rank || body->rank < function->rank))
-		function->rank = body->rank;
+	if (function && (!function->rank || rank < function->rank))
+		function->rank = rank;
 	return function;
 }
 
@@ -118,7 +121,9 @@ static int add_code(const struct attribution *at, struct dwarf_scope *scope, u64
 
 	if (node)
 		node = autofdo_set__findnew(&node->lines, position_in(at, scope, pos), "");
-	return node ? count_line(node, at->body->rank, discriminator.copy, count) : -ENOMEM;
+	if (!node)
+		return -ENOMEM;
+	return count_line(node, at->earlier + at->body->rank, discriminator.copy, count);
 }
 
 /* Sets *@scope to the innermost one at @addr, or to NULL if that is not in the body at hand. */
@@ -237,13 +242,14 @@ static int estimate_entries(const struct attribution *at, struct autofdo_body *b
 }
 
 int autofdo__attribute(struct autofdo_coverage *coverage, const struct autofdo_pairs *branches,
-		       bool with_files, struct autofdo_set *functions)
+		       bool with_files, u32 earlier, struct autofdo_set *functions)
 {
 	struct attribution at = {
 		.coverage = coverage,
 		.index = coverage->binary->index,
 		.functions = functions,
 		.with_files = with_files,
+		.earlier = earlier,
 	};
 	struct autofdo_body *body;
 	int err = 0;

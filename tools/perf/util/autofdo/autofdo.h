@@ -10,7 +10,8 @@
 
 /* As given on the command line, or NULL. */
 struct autofdo_opts {
-	const char *binary;
+	const char **binaries;
+	size_t nr_binaries;
 	const char *format;
 	const char *gcov_version;
 };

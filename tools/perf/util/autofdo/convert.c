@@ -9,26 +9,34 @@
 #include "autofdo.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
 #include "binary.h"
+#include "output-file.h"
 #include "profile.h"
 #include "samples.h"
 
 #define SUMMARY "[ perf data convert: "
+#define MAX_WARNINGS 3
 
 struct conversion {
 	const struct export_opts *files;
 	/* What the options ask for. @gcov is --format gcov, which leaves the version open. */
 	enum autofdo_format format;
 	bool gcov;
-	struct autofdo_binary binary;
+	/* Each binary has a coverage, and a tally in @samples. */
+	struct autofdo_binary *binaries;
+	struct autofdo_coverage *coverages;
+	size_t nr_binaries;
 	struct autofdo_samples samples;
-	struct autofdo_coverage coverage;
+	/* What became of the ranges of all binaries. */
+	u64 nr_used, nr_impossible, nr_without_line;
 	struct autofdo_set functions;
+	unsigned int nr_warnings;
 };
 
 static const char * const format_names[AUTOFDO_NR_FORMATS] = {
@@ -50,6 +58,27 @@ static const char * const fate_names[AUTOFDO_NR_FATES] = {
 static const char *plural(u64 nr)
 {
 	return nr == 1 ? "" : "s";
+}
+
+/* What is an error if no binary has anything to show is otherwise a warning. */
+static void __printf(2, 3) complain(struct conversion *c, const char *fmt, ...)
+{
+	va_list args;
+
+	if (++c->nr_warnings > MAX_WARNINGS && verbose <= 0)
+		return;
+
+	if (c->nr_used)
+		pr_warning("Warning: ");
+	va_start(args, fmt);
+	veprintf(0, verbose, fmt, args);
+	va_end(args);
+}
+
+static void count_hidden_warnings(const struct conversion *c)
+{
+	if (c->nr_warnings > MAX_WARNINGS && verbose <= 0)
+		pr_warning("... and %u more, which -v shows.\n", c->nr_warnings - MAX_WARNINGS);
 }
 
 static int parse_format(struct conversion *c, const char *format, const char *version)
@@ -84,21 +113,35 @@ static int parse_format(struct conversion *c, const char *format, const char *ve
 
 static int choose_format(struct conversion *c)
 {
-	c->format = c->format ?: c->coverage.format;
+	const struct autofdo_coverage *hottest = c->coverages;
+
+	for (size_t i = 1; i < c->nr_binaries; i++) {
+		if (c->coverages[i].format &&
+		    (!hottest->format || c->coverages[i].nr_used > hottest->nr_used))
+			hottest = &c->coverages[i];
+	}
+	for (size_t i = 0; !c->format && i < c->nr_binaries; i++) {
+		enum autofdo_format format = c->coverages[i].format;
+
+		if (format && format != hottest->format)
+			complain(c, "the compiler of '%s' reads another format (%s). Convert it separately.\n",
+				 c->binaries[i].name, format_names[format]);
+	}
+
+	c->format = c->format ?: hottest->format;
 	if (c->gcov && (!c->format || c->format == AUTOFDO_FORMAT_LLVM))
 		c->format = AUTOFDO_FORMAT_GCOV2;
 	if (c->format)
 		return 0;
 
 	pr_err("'%s' does not say that GCC or clang built it. Choose with --format gcov or --format llvm.\n",
-	       c->binary.name);
+	       c->binaries->name);
 	return -EINVAL;
 }
 
 static void print_dropped(const struct conversion *c)
 {
-	const struct autofdo_coverage *coverage = &c->coverage;
-	u64 ranges = coverage->nr_impossible + coverage->nr_without_line;
+	u64 ranges = c->nr_impossible + c->nr_without_line;
 	const u64 *fates = c->samples.fates;
 	char separator = ':';
 	u64 samples = 0;
@@ -117,69 +160,71 @@ static void print_dropped(const struct conversion *c)
 	if (c->samples.with_branches && ranges) {
 		fprintf(stderr, SUMMARY "Dropped %" PRIu64 " range%s: %" PRIu64 " impossible, %"
 			PRIu64 " without line information ]\n", ranges, plural(ranges),
-			coverage->nr_impossible, coverage->nr_without_line);
+			c->nr_impossible, c->nr_without_line);
 	}
 }
 
 /* An empty profile would silently make the whole program cold. */
-static int explain_empty(const struct conversion *c)
+static void explain_empty(struct conversion *c, const struct autofdo_coverage *coverage,
+			  const struct autofdo_tally *tally)
 {
-	const struct autofdo_coverage *coverage = &c->coverage;
-	const char *binary = c->binary.name;
+	const char *binary = coverage->binary->name;
 
-	if (!c->samples.nr_mapped) {
-		pr_err("'%s' never ran: nothing that was recorded has its build ID, path or file name.\n",
-		       binary);
-		return -ENODATA;
-	}
-
-	if (coverage->missing_dwo) {
-		pr_err("'%s' has split DWARF, and %s is missing or from another build.\n", binary,
-		       coverage->missing_dwo);
+	if (!tally->nr_mapped) {
+		complain(c, "'%s' never ran: nothing that was recorded has its build ID, path or file name.\n",
+			 binary);
+	} else if (coverage->missing_dwo) {
+		complain(c, "'%s' has split DWARF, and %s is missing or from another build.\n",
+			 binary, coverage->missing_dwo);
 	} else if (coverage->nr_without_line > coverage->nr_impossible) {
-		pr_err("The sampled code of '%s' has no line tables or no function declarations. Build it with -g, or with clang's -gline-tables-only -fdebug-info-for-profiling.\n",
-		       binary);
+		complain(c, "The sampled code of '%s' has no line tables or no function declarations. Build it with -g, or with clang's -gline-tables-only -fdebug-info-for-profiling.\n",
+			 binary);
 	} else if (coverage->nr_impossible) {
-		pr_err("The branches yield no ranges that '%s' can run. Were they filtered, or was it rebuilt?\n",
-		       binary);
-	} else if (c->samples.tally.nr_samples || c->samples.fates[AUTOFDO_NO_RANGE]) {
-		pr_err("The branch stacks yield no ranges in '%s'. That takes two branches in a row.\n",
-		       binary);
+		complain(c, "The branches yield no ranges that '%s' can run. Were they filtered, or was it rebuilt?\n",
+			 binary);
+	} else if (tally->nr_samples || (!c->nr_used && c->samples.fates[AUTOFDO_NO_RANGE])) {
+		complain(c, "The branch stacks yield no ranges in '%s'. That takes two branches in a row.\n",
+			 binary);
 	} else {
-		pr_err("'%s' was mapped, but has no samples: it never ran, or only briefly.\n",
-		       binary);
+		complain(c, "'%s' was mapped, but has no samples: it never ran, or only briefly.\n",
+			 binary);
 	}
-	print_dropped(c);
-	return -ENODATA;
+}
+
+static void explain_gaps(struct conversion *c, const struct autofdo_coverage *coverage,
+			 const struct autofdo_tally *tally)
+{
+	const char *binary = coverage->binary->name;
+	size_t nr_inputs = c->files->nr_inputs;
+
+	if (tally->nr_mapped < nr_inputs)
+		complain(c, "'%s' never ran in %zu of the %zu recordings.\n",
+			 binary, nr_inputs - tally->nr_mapped, nr_inputs);
+	if (coverage->missing_dwo) {
+		complain(c, "some functions are left out, as %s is missing or from another build.\n",
+			 coverage->missing_dwo);
+	} else if (coverage->nr_impossible > coverage->nr_used) {
+		complain(c, "most ranges are impossible. Is '%s' the binary that ran?\n", binary);
+	}
 }
 
 static void print_summary(const struct conversion *c)
 {
-	const struct autofdo_coverage *coverage = &c->coverage;
-	size_t nr_inputs = c->files->nr_inputs;
 	u64 used = c->samples.fates[AUTOFDO_USED];
+	bool fs_discriminators = false;
 
-	if (c->samples.nr_mapped < nr_inputs)
-		pr_warning("Warning: '%s' never ran in %zu of the %zu recordings.\n",
-			   c->binary.name, nr_inputs - c->samples.nr_mapped, nr_inputs);
-	if (coverage->missing_dwo) {
-		pr_warning("Warning: some functions are left out, as %s is missing or from another build.\n",
-			   coverage->missing_dwo);
-	} else if (coverage->nr_impossible > coverage->nr_used) {
-		pr_warning("Warning: most ranges are impossible. Is '%s' the binary that ran?\n",
-			   c->binary.name);
-	}
+	for (size_t i = 0; i < c->nr_binaries; i++)
+		fs_discriminators |= c->binaries[i].fs_discriminators;
 
 	fprintf(stderr, SUMMARY "Used %" PRIu64 " sample%s", used, plural(used));
 	if (c->samples.with_branches)
-		fprintf(stderr, " with %" PRIu64 " range%s ]\n", coverage->nr_used,
-			plural(coverage->nr_used));
+		fprintf(stderr, " with %" PRIu64 " range%s ]\n", c->nr_used, plural(c->nr_used));
 	else
 		fputs(" without branch stacks ]\n", stderr);
 	print_dropped(c);
 	fprintf(stderr, SUMMARY "Wrote %u function%s to '%s' (%s%s) ]\n", c->functions.nr,
 		plural(c->functions.nr), c->files->output, format_names[c->format],
-		c->format == AUTOFDO_FORMAT_LLVM && c->binary.fs_discriminators ?
+		c->format == AUTOFDO_FORMAT_LLVM && fs_discriminators ?
 		", for llvm-profdata merge --sample --extbinary --profile-isfs" : "");
 }
 
@@ -192,27 +237,53 @@ static int print_profile(FILE *out, void *arg)
 	return autofdo__write_llvm_text(out, &c->functions);
 }
 
-static int make_profile(struct conversion *c)
+static int find_functions(struct conversion *c)
 {
 	struct autofdo_samples *samples = &c->samples;
-	const struct autofdo_node *function;
-	int err = autofdo_coverage__init(&c->coverage, &c->binary, &samples->tally);
 
-	if (err)
-		return err;
+	for (size_t i = 0; i < c->nr_binaries; i++) {
+		struct autofdo_coverage *coverage = &c->coverages[i];
+		int err = autofdo_coverage__init(coverage, &c->binaries[i], &samples->tallies[i]);
+
+		if (err)
+			return err;
+		c->nr_used += coverage->nr_used;
+		c->nr_impossible += coverage->nr_impossible;
+		c->nr_without_line += coverage->nr_without_line;
+	}
 
 	if (samples->with_ips) {
-		u64 nr = min(c->coverage.nr_without_line, samples->fates[AUTOFDO_USED]);
+		u64 nr = min(c->nr_without_line, samples->fates[AUTOFDO_USED]);
 
 		samples->fates[AUTOFDO_NO_LINE] = nr;
 		samples->fates[AUTOFDO_USED] -= nr;
 	}
-	if (!c->coverage.nr_used)
-		return explain_empty(c);
+	for (size_t i = 0; i < c->nr_binaries; i++) {
+		if (c->coverages[i].nr_used)
+			explain_gaps(c, &c->coverages[i], &samples->tallies[i]);
+		else
+			explain_empty(c, &c->coverages[i], &samples->tallies[i]);
+	}
+	return 0;
+}
 
-	err = choose_format(c) ?:
-	      autofdo__attribute(&c->coverage, samples->with_ips ? NULL : &samples->tally.branches,
-				 /*with_files=*/c->format == AUTOFDO_FORMAT_GCOV3, &c->functions);
+static int make_profile(struct conversion *c)
+{
+	struct autofdo_samples *samples = &c->samples;
+	const struct autofdo_node *function;
+	int err = c->nr_used ? choose_format(c) : -ENODATA;
+	u32 nr_bodies = 0;
+
+	for (size_t i = 0; !err && i < c->nr_binaries; i++) {
+		err = autofdo__attribute(&c->coverages[i],
+					 samples->with_ips ? NULL : &samples->tallies[i].branches,
+					 /*with_files=*/c->format == AUTOFDO_FORMAT_GCOV3,
+					 nr_bodies, &c->functions);
+		nr_bodies += c->coverages[i].nr_bodies;
+	}
+	count_hidden_warnings(c);
+	if (!c->nr_used)
+		print_dropped(c);
 	if (err)
 		return err;
 
@@ -220,8 +291,40 @@ static int make_profile(struct conversion *c)
 		if (function->weight)
 			return export__write(c->files, print_profile, c);
 	}
-	pr_err("The line tables of '%s' cover none of the sampled code.\n", c->binary.name);
+	pr_err("The line tables of '%s' cover none of the sampled code.\n", c->binaries->name);
 	return -ENODATA;
+}
+
+/* As with the links to a library that lib*.so* matches, or an installed copy. */
+static bool is_open(const struct conversion *c, const char *name)
+{
+	for (size_t i = 0; i < c->nr_binaries; i++) {
+		const struct autofdo_binary *binary = &c->binaries[i];
+
+		if (is_same_file(binary->name, name) ||
+		    (build_id__is_defined(&binary->build_id) &&
+		     filename__has_build_id(name, &binary->build_id)))
+			return true;
+	}
+	return false;
+}
+
+static int open_binaries(struct conversion *c, const char **names, size_t nr)
+{
+	int err = 0;
+
+	c->binaries = calloc(nr, sizeof(*c->binaries));
+	c->coverages = calloc(nr, sizeof(*c->coverages));
+	c->samples.tallies = calloc(nr, sizeof(*c->samples.tallies));
+	if (!c->binaries || !c->coverages || !c->samples.tallies)
+		return -ENOMEM;
+
+	for (size_t i = 0; !err && i < nr; i++) {
+		err = export__check_output(c->files, names[i]);
+		if (!err && !is_open(c, names[i]))
+			err = autofdo_binary__open(&c->binaries[c->nr_binaries++], names[i]);
+	}
+	return err;
 }
 
 int autofdo__convert(const struct export_opts *files, const struct autofdo_opts *opts)
@@ -229,15 +332,15 @@ int autofdo__convert(const struct export_opts *files, const struct autofdo_opts 
 	struct conversion c = { .files = files };
 	int err;
 
-	if (!opts->binary) {
+	if (!opts->nr_binaries) {
 		pr_err("--to-autofdo needs --binary: the program, library or vmlinux to make a profile of.\n");
 		return -EINVAL;
 	}
 
 	err = parse_format(&c, opts->format, opts->gcov_version) ?:
-	      export__check_output(files, opts->binary) ?:
-	      autofdo_binary__open(&c.binary, opts->binary) ?:
-	      autofdo_samples__read(&c.samples, files, &c.binary) ?:
+	      open_binaries(&c, opts->binaries, opts->nr_binaries) ?:
+	      autofdo_samples__read(&c.samples, files, c.binaries, c.nr_binaries) ?:
+	      find_functions(&c) ?:
 	      make_profile(&c);
 	if (!err)
 		print_summary(&c);
@@ -245,8 +348,13 @@ int autofdo__convert(const struct export_opts *files, const struct autofdo_opts 
 		pr_err("Out of memory.\n");
 
 	autofdo_set__exit(&c.functions);
-	autofdo_coverage__exit(&c.coverage);
-	autofdo_tally__exit(&c.samples.tally);
-	autofdo_binary__close(&c.binary);
+	for (size_t i = 0; i < c.nr_binaries; i++) {
+		autofdo_coverage__exit(&c.coverages[i]);
+		autofdo_tally__exit(&c.samples.tallies[i]);
+		autofdo_binary__close(&c.binaries[i]);
+	}
+	free(c.samples.tallies);
+	free(c.coverages);
+	free(c.binaries);
 	return err;
 }

@@ -30,8 +30,11 @@ enum match {
 
 struct candidate {
 	struct list_head node;
+	const struct autofdo_binary *binary;
 	struct dso *dso;
 	struct autofdo_tally tally;
+	/* Set if a mapping could not be placed, to say why. */
+	const char *obstacle;
 };
 
 static bool is_rebuilt(enum match match)
@@ -71,17 +74,40 @@ static enum match match_dso(const struct autofdo_binary *binary, const struct ds
 	return MATCH_NONE;
 }
 
-static struct candidate *findnew_candidate(struct autofdo_matcher *matcher, struct dso *dso)
+/* The binary that matches @dso best, leaving out @except. Sets *@best to how well. */
+static const struct autofdo_binary *find_binary(const struct autofdo_matcher *matcher,
+						const struct dso *dso,
+						const struct autofdo_binary *except,
+						enum match *best)
+{
+	const struct autofdo_binary *found = NULL;
+
+	*best = MATCH_NONE;
+	for (size_t i = 0; i < matcher->nr_binaries; i++) {
+		const struct autofdo_binary *binary = &matcher->binaries[i];
+		enum match match = binary == except ? MATCH_NONE : match_dso(binary, dso);
+
+		if (match > *best) {
+			*best = match;
+			found = binary;
+		}
+	}
+	return found;
+}
+
+static struct candidate *findnew_candidate(struct autofdo_matcher *matcher,
+					   const struct autofdo_binary *binary, struct dso *dso)
 {
 	struct candidate *candidate;
 
 	list_for_each_entry(candidate, &matcher->candidates, node) {
-		if (RC_CHK_EQUAL(candidate->dso, dso))
+		if (candidate->binary == binary && RC_CHK_EQUAL(candidate->dso, dso))
 			return candidate;
 	}
 
 	candidate = zalloc(sizeof(*candidate));
 	if (candidate) {
+		candidate->binary = binary;
 		candidate->dso = dso__get(dso);
 		list_add_tail(&candidate->node, &matcher->candidates);
 	}
@@ -89,7 +115,8 @@ static struct candidate *findnew_candidate(struct autofdo_matcher *matcher, stru
 }
 
 /* KASLR moves the kernel. Its MMAP record gives the address at which one of its symbols ran. */
-static bool place_kernel(struct autofdo_matcher *matcher, const GElf_Phdr *segment, u64 *start)
+static bool place_kernel(struct autofdo_matcher *matcher, struct candidate *candidate,
+			 const GElf_Phdr *segment, u64 *start)
 {
 	struct map *kernel = machine__kernel_map(matcher->machine);
 	struct kmap *kmap = kernel ? map__kmap(kernel) : NULL;
@@ -97,24 +124,25 @@ static bool place_kernel(struct autofdo_matcher *matcher, const GElf_Phdr *segme
 	u64 linked = 0;
 
 	if (ref && !strcmp(ref->name, "_text"))
-		linked = matcher->binary->text;
+		linked = candidate->binary->text;
 	else if (ref && !strcmp(ref->name, "_stext"))
-		linked = matcher->binary->stext;
+		linked = candidate->binary->stext;
 
 	if (linked)
 		*start = segment->p_vaddr + (ref->addr - linked);
 	else
-		matcher->obstacle = ref ? "it lacks the symbol that was recorded, _text or _stext" :
-					  "kernel.kptr_restrict hid its address. Record as root";
+		candidate->obstacle = ref ?
+				      "it lacks the symbol that was recorded, _text or _stext" :
+				      "kernel.kptr_restrict hid its address. Record as root";
 	return linked;
 }
 
 /* Where @segment starts in memory, if @map is a part of it. */
-static bool place_segment(struct autofdo_matcher *matcher, const GElf_Phdr *segment,
-			  struct map *map, u64 *start)
+static bool place_segment(struct autofdo_matcher *matcher, struct candidate *candidate,
+			  const GElf_Phdr *segment, struct map *map, u64 *start)
 {
 	if (is_vmlinux(map__dso(map)))
-		return place_kernel(matcher, segment, start);
+		return place_kernel(matcher, candidate, segment, start);
 
 	*start = map__start(map) - map__pgoff(map) + segment->p_offset;
 	if (segment->p_filesz >= segment->p_memsz || (segment->p_flags & PF_W))
@@ -129,22 +157,22 @@ static bool place_segment(struct autofdo_matcher *matcher, const GElf_Phdr *segm
 		if (round_up(segment->p_vaddr % page + segment->p_memsz, page) == map__size(map))
 			return true;
 	}
-	matcher->obstacle = "it is only a debug file. Give --binary the file that ran";
+	candidate->obstacle = "it is only a debug file. Give --binary the file that ran";
 	return false;
 }
 
 int autofdo_matcher__window(struct autofdo_matcher *matcher, struct map *map, u64 addr,
 			    struct autofdo_window *window)
 {
-	const struct autofdo_binary *binary = matcher->binary;
-	enum match match = match_dso(binary, map__dso(map));
+	enum match match;
+	const struct autofdo_binary *binary = find_binary(matcher, map__dso(map), NULL, &match);
 	struct candidate *candidate;
 
 	*window = (struct autofdo_window){ .start = map__start(map), .size = map__size(map) };
 	if (match == MATCH_NONE || is_rebuilt(match))
 		return 0;
 
-	candidate = findnew_candidate(matcher, map__dso(map));
+	candidate = findnew_candidate(matcher, binary, map__dso(map));
 	if (!candidate)
 		return -ENOMEM;
 
@@ -152,7 +180,7 @@ int autofdo_matcher__window(struct autofdo_matcher *matcher, struct map *map, u6
 		const GElf_Phdr *segment = &binary->segments[i];
 		u64 start, before, after;
 
-		if (!place_segment(matcher, segment, map, &start) ||
+		if (!place_segment(matcher, candidate, segment, map, &start) ||
 		    addr - start >= segment->p_memsz)
 			continue;
 
@@ -172,42 +200,69 @@ int autofdo_matcher__window(struct autofdo_matcher *matcher, struct map *map, u6
 	return 0;
 }
 
+struct search {
+	const struct autofdo_matcher *matcher;
+	const struct autofdo_binary *binary;
+	enum match best;
+	struct dso *dso;
+	/* Another binary that matches @dso just as well, or NULL. */
+	const struct autofdo_binary *rival;
+};
+
 static int consider_dso(struct dso *dso, void *arg)
 {
-	struct autofdo_matcher *matcher = arg;
+	struct search *search = arg;
+	enum match match = match_dso(search->binary, dso), other;
+	const struct autofdo_binary *rival;
 
-	if (!matcher->best ||
-	    match_dso(matcher->binary, dso) > match_dso(matcher->binary, matcher->best))
-		matcher->best = dso;
+	if (match <= search->best)
+		return 0;
+
+	rival = find_binary(search->matcher, dso, search->binary, &other);
+	if (other <= match) {
+		search->best = match;
+		search->dso = dso;
+		search->rival = other == match ? rival : NULL;
+	}
 	return 0;
 }
 
-int autofdo_matcher__choose(struct autofdo_matcher *matcher, const char *input,
-			    struct autofdo_tally *total)
+int autofdo_matcher__choose(struct autofdo_matcher *matcher, const struct autofdo_binary *binary,
+			    const char *input, struct autofdo_tally *total)
 {
-	const struct autofdo_binary *binary = matcher->binary;
-	const char *chosen = NULL;
+	struct search search = { .matcher = matcher, .binary = binary };
+	const char *chosen = NULL, *obstacle = NULL;
 	struct candidate *candidate;
 	enum match best;
 
-	dsos__for_each_dso(&matcher->machine->dsos, consider_dso, matcher);
-	best = matcher->best ? match_dso(binary, matcher->best) : MATCH_NONE;
+	dsos__for_each_dso(&matcher->machine->dsos, consider_dso, &search);
+	best = search.best;
 	if (best == MATCH_NONE)
-		return -ENOENT;
+		return 0;
 	if (is_rebuilt(best)) {
 		char recorded[SBUILD_ID_SIZE], given[SBUILD_ID_SIZE] = "none";
 
-		build_id__snprintf(dso__bid(matcher->best), recorded, sizeof(recorded));
+		build_id__snprintf(dso__bid(search.dso), recorded, sizeof(recorded));
 		if (build_id__is_defined(&binary->build_id))
 			build_id__snprintf(&binary->build_id, given, sizeof(given));
 		pr_err("'%s' is not the binary that ran: its build ID is %s, but '%s' has %s for %s. Was it rebuilt?\n",
-		       binary->name, given, input, recorded, dso__long_name(matcher->best));
+		       binary->name, given, input, recorded, dso__long_name(search.dso));
+		return -EINVAL;
+	}
+	if (search.rival) {
+		pr_err("%s is ambiguous: '%s' has no build ID for it, and it may be '%s' or '%s'.\n",
+		       dso__long_name(search.dso), input, binary->name, search.rival->name);
 		return -EINVAL;
 	}
 
+	total->nr_mapped++;
 	list_for_each_entry(candidate, &matcher->candidates, node) {
 		const char *path = dso__long_name(candidate->dso);
 
+		if (candidate->binary != binary)
+			continue;
+
+		obstacle = obstacle ?: candidate->obstacle;
 		if (match_dso(binary, candidate->dso) != best ||
 		    !candidate->tally.nr_samples)
 			continue;
@@ -226,9 +281,9 @@ int autofdo_matcher__choose(struct autofdo_matcher *matcher, const char *input,
 			return -ENOMEM;
 	}
 
-	if (!chosen && matcher->obstacle) {
+	if (!chosen && obstacle) {
 		pr_err("Cannot tell where '%s' was loaded in '%s': %s.\n",
-		       binary->name, input, matcher->obstacle);
+		       binary->name, input, obstacle);
 		return -EINVAL;
 	}
 	return 0;

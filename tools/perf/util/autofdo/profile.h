@@ -134,12 +134,13 @@ void autofdo_node__add_file(struct autofdo_node *node, const char *file);
 void autofdo_set__exit(struct autofdo_set *set);
 
 /*
- * Fills @functions with the source positions of what ran. Returns 0 or -ENOMEM.
+ * Adds the source positions of what ran to @functions. Returns 0 or -ENOMEM.
  * Source files are looked up only @with_files, and last as long as the binary.
- * @branches is NULL if the samples were plain IPs.
+ * @branches is NULL if the samples were plain IPs. @earlier is the number of
+ * bodies that @functions has from other binaries.
  */
 int autofdo__attribute(struct autofdo_coverage *coverage, const struct autofdo_pairs *branches,
-		       bool with_files, struct autofdo_set *functions);
+		       bool with_files, u32 earlier, struct autofdo_set *functions);
 
 /* A writer returns 0 or -ENOMEM, and leaves other errors in @out. */
 int autofdo__write_llvm_text(FILE *out, const struct autofdo_set *functions);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <linux/kernel.h>
 
+#include "binary.h"
 #include "debug.h"
 #include "evlist.h"
 #include "session.h"
@@ -28,12 +29,13 @@ enum event_kind {
 
 struct sampling {
 	struct autofdo_samples *sum;
-	const struct autofdo_binary *binary;
+	const struct autofdo_binary *binaries;
+	size_t nr_binaries;
 	/* The rest is about the recording at hand. */
 	struct export_recording *recording;
 	struct autofdo_counter counter;
 	enum event_kind kind;
-	u64 nr_taken, nr_no_range;
+	u64 nr_taken, nr_used, nr_no_range;
 };
 
 static enum event_kind event_kind(struct evsel *evsel)
@@ -97,6 +99,7 @@ static int take_sample(struct perf_sample *sample, void *arg)
 
 	if (fate == AUTOFDO_UNMAPPED)
 		return EXPORT_UNMAPPED;
+	s->nr_used += fate == AUTOFDO_USED;
 	s->nr_no_range += fate == AUTOFDO_NO_RANGE;
 	s->nr_taken++;
 	return min(fate, 0);
@@ -114,8 +117,9 @@ static void start(struct export_recording *recording, void *arg)
 {
 	struct sampling *s = arg;
 
-	*s = (struct sampling){ .sum = s->sum, .binary = s->binary, .recording = recording };
-	s->counter.matcher.binary = s->binary;
+	*s = (struct sampling){ s->sum, s->binaries, s->nr_binaries, .recording = recording };
+	s->counter.matcher.binaries = s->binaries;
+	s->counter.matcher.nr_binaries = s->nr_binaries;
 	s->counter.matcher.machine = &recording->session->machines.host;
 	INIT_LIST_HEAD(&s->counter.matcher.candidates);
 
@@ -150,15 +154,24 @@ static int add_to_sum(struct sampling *s)
 {
 	const struct export_recording *recording = s->recording;
 	struct autofdo_samples *sum = s->sum;
-	u64 used = sum->tally.nr_samples, usable = s->nr_taken - s->nr_no_range;
-	int err = autofdo_matcher__choose(&s->counter.matcher, recording->path, &sum->tally);
+	u64 used = 0, usable = s->nr_taken - s->nr_no_range;
 
-	if (err && err != -ENOENT)
-		return err;
-	sum->nr_mapped += !err;
+	for (size_t i = 0; i < s->nr_binaries; i++) {
+		struct autofdo_tally *tally = &sum->tallies[i];
+		u64 before = tally->nr_samples;
+		int err = autofdo_matcher__choose(&s->counter.matcher, &s->binaries[i],
+						  recording->path, tally);
 
-	/* The rest went to other code, or to candidates that were not chosen. */
-	used = min(sum->tally.nr_samples - used, usable);
+		if (err)
+			return err;
+		used += tally->nr_samples - before;
+	}
+
+	/*
+	 * A branch stack may be in several tallies. The rest went to other code, or
+	 * to candidates that were not chosen.
+	 */
+	used = min(used, s->nr_used);
 	sum->fates[AUTOFDO_USED] += used;
 	sum->fates[AUTOFDO_OTHER_BINARY] += usable - used;
 	sum->fates[AUTOFDO_UNMAPPED] += recording->nr_unmapped;
@@ -189,7 +202,7 @@ static int finish(int err, void *arg)
 }
 
 int autofdo_samples__read(struct autofdo_samples *samples, const struct export_opts *files,
-			  const struct autofdo_binary *binary)
+			  const struct autofdo_binary *binaries, size_t nr_binaries)
 {
 	static const struct export_ops ops = {
 		.start = start,
@@ -197,7 +210,7 @@ int autofdo_samples__read(struct autofdo_samples *samples, const struct export_o
 		.sample = take_sample,
 		.finish = finish,
 	};
-	struct sampling s = { .sum = samples, .binary = binary };
+	struct sampling s = { .sum = samples, .binaries = binaries, .nr_binaries = nr_binaries };
 
 	return export__read(files, &ops, &s);
 }

@@ -72,25 +72,25 @@ struct autofdo_tally {
 	u64 last_sample;
 	/* Ranges that run backwards, or have only one end in the binary. */
 	u64 nr_impossible;
+	/* In a sum: how many recordings had the binary mapped. */
+	unsigned int nr_mapped;
 };
 
 void autofdo_tally__exit(struct autofdo_tally *tally);
 
 /*
- * Finds the binary among the DSOs of one recording. A weak match only stands if
+ * Finds binaries among the DSOs of one recording. A weak match only stands if
  * no better one turns up, so each candidate is tallied on its own, and the
  * choice is made at the end.
  */
 struct autofdo_matcher {
-	const struct autofdo_binary *binary;
+	const struct autofdo_binary *binaries;
+	size_t nr_binaries;
 	struct machine *machine;
 	struct list_head candidates;
-	struct dso *best;
-	/* Set if a mapping of the binary could not be placed, to say why. */
-	const char *obstacle;
 };
 
-/* The @size addresses from @start, which are all of the binary or all not. */
+/* The @size addresses from @start, which are all of one binary or of none. */
 struct autofdo_window {
 	u64 start, size;
 	/* NULL for other code. */
@@ -102,9 +102,9 @@ struct autofdo_window {
 /* Gives a window that holds @addr, which is in @map. Returns 0 or -ENOMEM. */
 int autofdo_matcher__window(struct autofdo_matcher *matcher, struct map *map, u64 addr,
 			    struct autofdo_window *window);
-/* Adds the best match's tallies to @total. Returns -ENOENT, silently, if there is none. */
-int autofdo_matcher__choose(struct autofdo_matcher *matcher, const char *input,
-			    struct autofdo_tally *total);
+/* Adds the tallies of the best match for @binary, if there is any, to @total. */
+int autofdo_matcher__choose(struct autofdo_matcher *matcher, const struct autofdo_binary *binary,
+			    const char *input, struct autofdo_tally *total);
 void autofdo_matcher__exit(struct autofdo_matcher *matcher);
 
 /* What became of a sample. */
@@ -138,16 +138,15 @@ int autofdo_counter__add(struct autofdo_counter *counter, struct perf_sample *sa
 
 /* The sum of the recordings. Start zeroed. */
 struct autofdo_samples {
-	struct autofdo_tally tally;
+	/* One for each binary, which the caller provides. */
+	struct autofdo_tally *tallies;
 	u64 fates[AUTOFDO_NR_FATES];
-	/* The last recording of either kind that had samples of the binary. */
+	/* The last recording of either kind that had samples of a binary. */
 	const char *with_branches, *with_ips;
-	/* How many recordings had the binary mapped. */
-	unsigned int nr_mapped;
 };
 
-/* It is no error if @binary never ran. Says why for errors but -ENOMEM. */
+/* It is no error if a binary never ran. Says why for errors but -ENOMEM. */
 int autofdo_samples__read(struct autofdo_samples *samples, const struct export_opts *files,
-			  const struct autofdo_binary *binary);
+			  const struct autofdo_binary *binaries, size_t nr_binaries);
 
 #endif /* __PERF_AUTOFDO_SAMPLES_H */
