@@ -32,6 +32,8 @@ int sample__unwind_callchain(struct perf_sample *sample, struct thread *thread,
 	if (chain->nr)
 		out->ips[nr++] = PERF_CONTEXT_USER;
 	out->nr = nr + chain->nr;
+	if (chain->nr && chain->stop != UNWIND_STOP__COMPLETE)
+		out->ips[out->nr++] = PERF_CONTEXT_USER;
 	return err;
 }
 

@@ -14,6 +14,7 @@ struct unwinder_opts;
 /*
  * Writes to @out the kernel's frames of @sample, PERF_CONTEXT_USER, and at most
  * @chain->max frames from its stack dump. Without a @thread there are none.
+ * If they do not reach the outermost frame, PERF_CONTEXT_USER follows once more.
  * The rest of @chain tells what was found. Returns 0, or -ENOMEM.
  */
 int sample__unwind_callchain(struct perf_sample *sample, struct thread *thread,

@@ -34,6 +34,8 @@ struct export_recording {
 	u64 nr_unmapped;
 	/* Changes whenever threads or maps may have. */
 	u64 generation;
+	/* ->start() may set this, to go on with a warning and the samples that are there. */
+	bool may_be_truncated;
 };
 
 #define EXPORT_UNMAPPED 1
@@ -66,6 +68,19 @@ int export__check_output(const struct export_opts *opts, const char *other);
  * appears at once, or nothing changes.
  */
 int export__write(const struct export_opts *opts, int (*print)(FILE *out, void *arg), void *arg);
+
+/* The same for output that may be large: @print writes as it goes, and cannot seek. */
+int export__stream(const struct export_opts *opts, bool is_binary,
+		   int (*print)(FILE *out, void *arg), void *arg);
+
+struct stack_format;
+extern const struct stack_format stack_format__folded;
+extern const struct stack_format stack_format__pprof;
+extern const struct stack_format stack_format__flamegraph;
+
+/* Writes the stacks of @event, or if that is NULL, of the first event that has samples. */
+int export__stacks(const struct export_opts *opts, const struct stack_format *format,
+		   const char *event);
 
 /* Shows a status line, if stderr is a terminal and the run has not been quick. */
 void export__progress(const char *fmt, ...) __printf(1, 2);

@@ -38,12 +38,16 @@ int export__check_output(const struct export_opts *opts, const char *other)
 	return is_stdout(opts) ? 0 : explain(path, output_file__check(path, opts->force));
 }
 
+static int refuse_terminal(void)
+{
+	pr_err("The output is binary, and would go to a terminal. Redirect it, or name a file.\n");
+	return -EINVAL;
+}
+
 static int write_stdout(const void *data, size_t size)
 {
-	if (isatty(STDOUT_FILENO) && memchr(data, 0, size)) {
-		pr_err("The output is binary, and would go to a terminal. Redirect it, or name a file.\n");
-		return -EINVAL;
-	}
+	if (isatty(STDOUT_FILENO) && memchr(data, 0, size))
+		return refuse_terminal();
 	return explain("-", writen(STDOUT_FILENO, data, size) < 0 ? -errno : 0);
 }
 
@@ -77,5 +81,30 @@ int export__write(const struct export_opts *opts, int (*print)(FILE *out, void *
 	else if (!err)
 		err = explain(opts->output, write_file(opts->output, opts->force, data, size));
 	free(data);
+	return err;
+}
+
+static int stream_stdout(bool is_binary, int (*print)(FILE *out, void *arg), void *arg)
+{
+	if (is_binary && isatty(STDOUT_FILENO))
+		return refuse_terminal();
+	return print(stdout, arg) ?: explain("-", fflush(stdout) || ferror(stdout) ? -errno : 0);
+}
+
+int export__stream(const struct export_opts *opts, bool is_binary,
+		   int (*print)(FILE *out, void *arg), void *arg)
+{
+	struct output_file file;
+	int err;
+
+	if (is_stdout(opts))
+		return stream_stdout(is_binary, print, arg);
+
+	err = explain(opts->output, output_file__open(&file, opts->output, opts->force));
+	if (err)
+		return err;
+
+	err = print(file.stream, arg) ?: explain(opts->output, output_file__commit(&file));
+	output_file__discard(&file);
 	return err;
 }

@@ -276,6 +276,8 @@ static void init_tool(struct perf_tool *tool)
 /* What is left of a recording suits a report, but its profile would look like any other. */
 static bool is_truncated(const struct reader *r)
 {
+	if (r->rec.may_be_truncated)
+		return false;
 	if (r->rec.session->truncated)
 		pr_err("'%s' is truncated, and a profile needs all of it.\n", r->rec.path);
 	return r->rec.session->truncated;

@@ -147,9 +147,9 @@ static int replace_dump(struct unwind_worker *worker, const union perf_event *ev
 	struct unwind_chain chain;
 	int err;
 
-	/* PERF_CONTEXT_USER takes room too. */
+	/* PERF_CONTEXT_USER takes room too, and may come twice. */
 	chain.max = min(sample->evsel->core.attr.sample_max_stack ?: UNWIND_MAX_FRAMES,
-			room / (int)sizeof(u64) - 1);
+			room / (int)sizeof(u64) - 2);
 	err = sample__unwind_callchain(sample, chain.max > 0 ? thread : NULL, &worker->opts, new,
 				       &chain);
 
