@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from dataclasses import dataclass, field
 
@@ -94,6 +95,30 @@ def parse_stdio(output):
     return listings
 
 
+class Terminal:
+    """A command in a tmux server of its own."""
+
+    def __init__(self, test, *command, disassembler=None):
+        self.test = test
+        self.server = ["tmux", "-u", "-S", test.path(f"tmux-{id(self)}")]
+        test.addCleanup(subprocess.run, [*self.server, "kill-server"],
+                        stderr=subprocess.DEVNULL)
+        subprocess.run([*self.server, "-f", "/dev/null", "new-session", "-d",
+                        "-x", "200", "-y", "120", *command], cwd=test.dir,
+                       env=test.environment(disassembler), check=True)
+
+    def screen(self):
+        return subprocess.check_output([*self.server, "capture-pane", "-p"],
+                                       errors="replace")
+
+    def press(self, *keys):
+        subprocess.run([*self.server, "send-keys", *keys], check=True)
+
+    def expect(self, pattern):
+        self.test.wait_for(lambda: re.search(pattern, self.screen()),
+                           lambda: f"no {pattern} in:\n{self.screen()}")
+
+
 class PerfTest(unittest.TestCase):
     """Gives perf a directory and a configuration of its own."""
 
@@ -118,6 +143,13 @@ class PerfTest(unittest.TestCase):
     @classmethod
     def path(cls, name):
         return os.path.join(cls.dir, name)
+
+    def wait_for(self, condition, explain=lambda: "timed out"):
+        deadline = time.monotonic() + 30
+        while not condition():
+            if time.monotonic() > deadline:
+                self.fail(explain())
+            time.sleep(0.02)
 
     @classmethod
     def environment(cls, disassembler=None, config=""):

@@ -8,13 +8,12 @@ import platform
 import re
 import shutil
 import subprocess
-import time
 import unittest
 from collections import Counter
 from dataclasses import dataclass, field
 
-from bpf_listing import (PerfTest, built_in_disassemblers, disassemblers,
-                         has_feature, run_tests, run_to_end, skip)
+from bpf_listing import (PerfTest, Terminal, built_in_disassemblers,
+                         disassemblers, has_feature, run_tests, run_to_end, skip)
 
 PROGRAMS = """
 #define SEC(name) __attribute__((section(name), used))
@@ -210,13 +209,6 @@ class Live(PerfTest):
         with open(self.path(name)) as file:
             return file.read()
 
-    def wait_for(self, condition, explain=lambda: "timed out"):
-        deadline = time.monotonic() + 30
-        while not condition():
-            if time.monotonic() > deadline:
-                self.fail(explain())
-            time.sleep(0.02)
-
     def decode(self, func):
         """What objdump makes of the kernel's bytes, without perf."""
         key = func.addr, func.code
@@ -301,30 +293,6 @@ class Live(PerfTest):
                         break
                 else:
                     self.check_listing(func, same[0], exact)
-
-
-class Terminal:
-    """A command in a tmux server of its own."""
-
-    def __init__(self, test, *command, disassembler=None):
-        self.test = test
-        self.server = ["tmux", "-u", "-S", test.path(f"tmux-{id(self)}")]
-        test.addCleanup(subprocess.run, [*self.server, "kill-server"],
-                        stderr=subprocess.DEVNULL)
-        subprocess.run([*self.server, "-f", "/dev/null", "new-session", "-d",
-                        "-x", "200", "-y", "120", *command], cwd=test.dir,
-                       env=test.environment(disassembler), check=True)
-
-    def screen(self):
-        return subprocess.check_output([*self.server, "capture-pane", "-p"],
-                                       errors="replace")
-
-    def press(self, *keys):
-        subprocess.run([*self.server, "send-keys", *keys], check=True)
-
-    def expect(self, pattern):
-        self.test.wait_for(lambda: re.search(pattern, self.screen()),
-                           lambda: f"no {pattern} in:\n{self.screen()}")
 
 
 class LoadedMeanwhile(Live):

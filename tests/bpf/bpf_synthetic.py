@@ -7,7 +7,8 @@ import struct
 import subprocess
 import sys
 
-from bpf_listing import PerfTest, disassemblers, has_feature, run_tests, skip
+from bpf_listing import (PerfTest, Terminal, disassemblers, has_feature,
+                         run_tests, skip)
 
 sys.path.append(os.path.join(os.path.dirname(__file__), ".."))
 import perfdata  # noqa: E402
@@ -79,6 +80,36 @@ def patched(section, offset, value):
     return section[:offset] + struct.pack("<I", value) + section[offset + 4:]
 
 
+def constant(kind, map_id, value=0, name=b"", variable=b""):
+    variable += bytes(-len(variable) % 8)
+    return struct.pack("<HHIqI4x16s", 40 + len(variable), 0, map_id, value,
+                       kind, name) + variable
+
+
+def with_constants(constants, version=1):
+    table = b"".join(constants)
+    table += struct.pack("<II", len(table), version)
+
+    def extend(section):
+        count, info_len, size, bits = struct.unpack_from("<3IQ", section)
+        return struct.pack("<3IQ", count, info_len, size + len(table),
+                           bits | 1 << 63) + section[BPIL_HEAD:] + table
+    return extend
+
+
+# Neither of the last two names ends in a NUL.
+CONSTANTS = [constant(2, 5), constant(0, 0, -5),
+             constant(3, 6, 8, b"sixteen_letters_", b"\x1b[2J%s%n")]
+VARIABLE = "?[2J%s%n+0x8 in map sixteen_letters_ (id 6)"
+X86_LOADS = bytes.fromhex(
+    "49ba000060ffff7fffff"  # movabs to r10, the JIT's own
+    "48bf004423c18088ffff"  # movabs to rdi
+    "48c7c6fbffffff"        # mov $-5, %rsi
+    "48b848bf000000000000"  # a narrow constant that looks like a movabs
+    "49bd1000000000c9ffff"  # movabs to r13
+    "31c0c3")
+
+
 class Synthetic(PerfTest):
     def write(self, arch, *records):
         with open(self.path("data"), "wb") as file:
@@ -107,6 +138,83 @@ class Synthetic(PerfTest):
     def foreign_disassemblers(self):
         targets = subprocess.check_output(["objdump", "--help"], text=True)
         return disassemblers(objdump="s390" in targets)
+
+    def map_comments(self, **more):
+        return [text.partition("# ")[2] for text in self.texts("main", **more)]
+
+    def test_maps(self):
+        self.write_program(main=X86_LOADS, info=with_constants(CONSTANTS))
+        for disassembler in disassemblers():
+            self.assertEqual(self.map_comments(disassembler=disassembler),
+                             ["", "map (id 5)", "", "", VARIABLE, "", ""])
+
+    def test_arm64_maps(self):
+        main = struct.pack(
+            "<12I", 0x92dfffea, 0xf2800c0a,      # x10, the JIT's own
+            0x92dfffe0, 0xf2b82460, 0xf2888000,  # x0 = 0xffff0000c1234400
+            0x92800081, 0x12800082,              # x1 = -5; w2 = -5
+            0x92cfffe8, 0xf2800208, 0xd65f03c0,  # x8; ret
+            0x92800000, 0xffff8000)              # data
+        self.write_program("aarch64", main, info=with_constants(CONSTANTS))
+        for disassembler in self.foreign_disassemblers():
+            comments = self.map_comments(disassembler=disassembler)
+            self.assertEqual({i: x for i, x in enumerate(comments) if x},
+                             {2: "map (id 5)", 7: VARIABLE})
+
+    def test_maps_that_are_not_known(self):
+        first, number, last = CONSTANTS
+        for info in (lambda section: section,  # recorded without a table
+                     with_constants(CONSTANTS, version=2),
+                     with_constants([first, number]),
+                     with_constants([first, number, last, last]),
+                     with_constants([first, constant(0, 0, -6), last])):
+            self.write_program(main=X86_LOADS, info=info)
+            self.assertEqual(self.map_comments(), [""] * 7)
+
+    def test_damaged_maps(self):
+        self.write_program(main=X86_LOADS, info=with_constants([bytes(40)]))
+        result = self.perf("annotate", "-i", "data", "--stdio", "main")
+        self.assertIn("Damaged table of maps", result.stderr)
+
+        rng = random.Random(1)
+        whole = with_constants(CONSTANTS)
+
+        def damage(section):
+            section = bytearray(whole(section))
+            for _ in range(3):
+                at = rng.randrange(8 + sum(map(len, CONSTANTS)))
+                section[-1 - at] = rng.choice([0, 8, 27, 255])
+            return bytes(section)
+
+        for _ in range(15):
+            self.write_program(main=X86_LOADS, info=damage)
+            comments = self.map_comments()
+            self.assertEqual(len(comments), 7)
+            self.assertTrue("".join(comments).isprintable())
+
+    def test_names(self):
+        twin = "bpf_prog_2122232425262728_main"
+        section = info_section(8, [(BASE + 0x2000, X86_SUB)])
+        self.write_program(more=[
+            feature(HEADER_BPF_PROG_INFO, section),
+            ksymbol(BASE + 0x2000, len(X86_SUB), twin), load(8),
+            sample(BASE + 0x2000), sample(BASE + 0x1000)])
+        self.assertEqual({x.name for x in self.annotate("data", "main")},
+                         {NAME, twin})
+        for wrong in ("usb", "ub", "SUB", NAME.replace("main", "sub")):
+            self.assert_fails(f"have samples:\n  {SUB}\n", wrong)
+
+    def test_tui_says_once_what_it_skips(self):
+        lost = [(BASE + 0x2000 + 16 * i, f"bpf_prog_{i:016x}_lost")
+                for i in range(20)]
+        self.write_program(more=[
+            item for addr, name in lost for item in
+            (ksymbol(addr, 16, name), sample(addr), sample(addr))])
+        tui = Terminal(self, "perf", "annotate", "-i", "data")
+        tui.expect(r"(?s)was not recorded.* either\..*Nor 17 more")
+        self.assertEqual(tui.screen().count("was not recorded"), 1)
+        tui.press("Enter")
+        tui.expect(rf"callq? +{SUB}")
 
     def test_arm64(self):
         with open(self.path("kallsyms"), "w") as file:

@@ -26,8 +26,14 @@ static __attribute__((noinline)) int sub_$$(volatile unsigned int x) {
 	for (int i = 0; i < 50; i++) x ^= 0x2345;
 	return x + ((unsigned int (*)(void))7)(); /* bpf_get_prandom_u32() */
 }
+struct { int (*type)[1], (*max_entries)[1], *key, *value; }
+counts __attribute__((section(".maps")));
+long first = 1, total = 1;
 __attribute__((section("tc"))) int main_$$(struct __sk_buff *skb) {
 	volatile unsigned int x = skb->len;
+	volatile unsigned long like_a_map = 0xffff888012345678;
+	int key = 0;
+	total += !((void *(*)(void *, void *))1)(&counts, &key); /* bpf_map_lookup_elem() */
 	for (int i = 0; i < 50; i++) x ^= 0x1234;
 	return sub_$$(x) & 1;
 }
@@ -71,6 +77,15 @@ check_code()
 	[ "$(uname -m)" != x86_64 ] || has 'call.*<bpf_user_rnd_u32>'
 }
 
+check_maps()
+{
+	uname -m | grep -Eqx 'x86_64|aarch64' || return 0
+	annotate main
+	has '# map counts \(id [0-9]+\)$'
+	has '# total in map prog.data \(id [0-9]+\)$'
+	[ "$(grep -c 'map .*(id' listing)" = 2 ] || fail "a number has a name"
+}
+
 check_source()
 {
 	annotate sub --source
@@ -101,6 +116,7 @@ for disassembler in "${disassemblers[@]}"; do
 	echo "With $disassembler"
 	printf '[annotate]\ndisassemblers = %s\n' "$disassembler" > config
 	check_code
+	check_maps
 	check_source
 done
 
@@ -109,8 +125,10 @@ record -o data -- perf test -w bpf_run prog.o 500 report 2
 annotate sub
 [ "$(grep -c 'Disassembly of' listing)" = 2 ] || fail "not a listing for each load"
 grep -qF "$(head -n 1 samples)" report || fail "not the name that kallsyms had"
+perf annotate -i data --stdio -n "sub_$$" | cmp - listing || fail "the plain name differs"
 
 echo "Through a pipe"
 record -o - -- perf test -w bpf_run prog.o 500 > data
 check_code
+check_maps
 check_source

@@ -90,6 +90,15 @@ test_exit_status() {
 	annotate --percent-limit 101 || fail "nothing is above the limit"
 }
 
+test_suggestions() {
+	local word
+
+	for word in nolpoop PLOO noploop.part.0; do
+		! annotate "$word" && grep -A 1 'nearest names' "$dir/out" | grep -qx '  noploop' ||
+			fail "noploop is not the first suggestion for $word"
+	done
+}
+
 tui() {
 	tmux -S "$dir/tmux" -f /dev/null "$@"
 }
@@ -147,6 +156,7 @@ test_print_line
 test_kernel_symbols
 test_next_disassembler
 test_exit_status
+test_suggestions
 test_tui_goes_on
 test_vdso_copy
 exit $err

@@ -20,6 +20,7 @@ static inline int annotate_bpf__open_elf(const struct annotate_args *args __mayb
 /* These add to the listing that a disassembler has made. Errors are -ENOMEM. */
 int annotate_bpf__name_targets(struct annotate_args *args);
 int annotate_bpf__add_source(struct annotate_args *args);
+void annotate_bpf__name_maps(struct annotate_args *args);
 void annotate_bpf__mark_tail_calls(struct annotate_args *args);
 /* For a trampoline or dispatcher. Returns 0 or SYMBOL_ANNOTATE_ERRNO__BPF_IMAGE_REWRITTEN. */
 int annotate_bpf__trim_image(struct annotate_args *args);

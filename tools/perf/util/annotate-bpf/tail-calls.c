@@ -78,8 +78,8 @@ void annotate_bpf__mark_tail_calls(struct annotate_args *args)
 			continue;
 
 		if (next == out && bypass) {
-			bypass->comment = comment;
-			dl->comment = comment;
+			bypass->comment = strdup(comment);
+			dl->comment = strdup(comment);
 		} else if (is_nop(insn) || next + (s32)get_unaligned_le32(insn + 1) == out) {
 			bypass = dl;
 		}

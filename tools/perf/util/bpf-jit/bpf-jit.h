@@ -21,6 +21,7 @@
 struct dso;
 struct machine;
 struct map;
+struct perf_bpil;
 struct perf_env;
 struct perf_record_ksymbol;
 struct strbuf;
@@ -47,6 +48,38 @@ struct bpf_line {
 	u32 nr;
 	/* The text is empty if the compiler could not read the file. */
 	const char *file, *text;
+};
+
+enum bpf_constant_kind {
+	BPF_CONSTANT_NUMBER	= 0,
+	/* An address that the kernel does not tell, such as that of a callback. */
+	BPF_CONSTANT_UNKNOWN	= 1,
+	BPF_CONSTANT_MAP	= 2,
+	BPF_CONSTANT_MAP_VALUE	= 3,
+};
+
+/* A load of a value whose upper half is not zero. See perf.data-file-format.txt. */
+struct bpf_constant {
+	u16 size;
+	u16 func;
+	u32 map_id;
+	/* The number, or the offset in the variable, or else in the map's value. */
+	u64 value;
+	u32 kind;
+	u32 reserved;
+	/* Neither name need end in a NUL. */
+	char map_name[16];
+	char variable[];
+};
+
+static inline const struct bpf_constant *bpf_constant__next(const struct bpf_constant *constant)
+{
+	return (const void *)constant + constant->size;
+}
+
+/* Those of one function. They live as long as its perf_env. */
+struct bpf_constants {
+	const struct bpf_constant *first, *end;
 };
 
 /* The kernel announces one page for a trampoline or dispatcher, and none is larger. */
@@ -90,6 +123,11 @@ bool perf_event__is_bpf_fragment(const union perf_event *event);
 int dso__bpf_code(struct dso *dso, struct bpf_code *code);
 /* NULL without line info, or if that is damaged, which is warned about once. */
 const struct bpf_line *dso__bpf_line(struct dso *dso, u64 offset);
+/* After dso__bpf_code(). Empty if none were recorded, or damaged ones, which is warned about. */
+struct bpf_constants dso__bpf_constants(struct dso *dso);
+
+/* Appends the constants of the program @fd if it can. Like realloc(), but never fails. */
+struct perf_bpil *bpil_add_constants(struct perf_bpil *linear, int fd);
 
 /* Adds or retires a function. Returns 0 or -ENOMEM. */
 int machine__process_bpf_ksymbol(struct machine *machine, const struct perf_record_ksymbol *event,
@@ -129,6 +167,11 @@ static inline const struct bpf_line *dso__bpf_line(struct dso *dso __maybe_unuse
 						   u64 offset __maybe_unused)
 {
 	return NULL;
+}
+
+static inline struct bpf_constants dso__bpf_constants(struct dso *dso __maybe_unused)
+{
+	return (struct bpf_constants) {};
 }
 
 static inline void machine__exit_bpf(struct machine *machine __maybe_unused) {}

@@ -7,6 +7,15 @@
 /* The kernel allows 256. Info with more than this is damaged. */
 #define BPF_PROG_MAX_FUNCS 4096
 
+/* In perf_bpil.arrays: the data ends in struct bpf_constant entries and this tail. */
+#define PERF_BPIL_HAS_CONSTANTS	(1ULL << 63)
+#define BPF_CONSTANTS_VERSION	1
+
+struct bpf_constants_tail {
+	u32 size;
+	u32 version;
+};
+
 struct bpf_funcs;
 
 /* Finishes machine__process_bpf_load() for info that came late. */
