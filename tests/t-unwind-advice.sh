@@ -33,14 +33,18 @@ advice()
 
 advice deep "stack dump too small" unwind
 advice deep "stack dump too small" dwarf,32768
-advice switched "another stack, or a huge frame" fp
-advice hole "stack page not in memory" fp
+advice switched "another stack, or a huge frame" unwind
+advice hole "stack page not in memory" unwind
 advice misled "frame rules lead to no caller" unwind
 advice generated "generated code" unwind
 
 record dwarf makecontext
 grep -qw spin chains || fail "makecontext: no samples"
 [ ! -s warnings ] || fail "makecontext: '$(cat warnings)'"
+
+# BP there is still main's, which has called nothing on this stack.
+record unwind makecontext
+awk -v RS= '/ spin/ && /__libc_start/ { exit 1 }' chains || fail "makecontext: a false frame"
 
 record dwarf sigaltstack
 grep -q "Main cause: another stack" warnings || fail "sigaltstack: '$(cat warnings)'"

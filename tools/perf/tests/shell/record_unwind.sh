@@ -101,6 +101,15 @@ done
 kill $pid
 pid=
 
+# The mappings of a workload's child are not in what perf reads from /proc.
+rm data.2*
+"${record[@]}" -q -e cpu-clock:u --call-graph unwind --switch-output=signal \
+	sh -c './prog 200 30000 & sleep 0.3; kill -USR2 $PPID
+	       until [ -e data.2* ]; do sleep 0.1; done; sleep 0.3; kill $!'
+for file in data.2*; do
+	check "--switch-output of a child" "$file"
+done
+
 if [ "$(id -u)" = 0 ]; then
 	"${record[@]}" -q -e cpu-clock --call-graph unwind -a ./prog 200 100
 	perf script -i data --comms prog -F ip,sym --max-stack 1000 --no-inline |

@@ -4,9 +4,11 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <linux/kernel.h>
 #include <linux/zalloc.h>
 #include <perf/mmap.h>
@@ -31,6 +33,7 @@
 /* With this much unread, and half of the ring buffer, the copying itself is too slow. */
 #define LARGE_BACKLOG		SZ_4M
 #define WRITE_DELAY_MS		50
+#define BACKGROUND_PAUSE_US	1000
 
 struct source {
 	/* If its samples are unwound: the event with the attributes that the kernel got. */
@@ -46,6 +49,12 @@ struct record_unwinder {
 	unsigned long		nr_rounds;
 	unsigned long		nr_written;
 	unsigned long		last_busy;
+	/* While files are changed: the last round of the old one. */
+	bool			held;
+	unsigned long		last_round;
+	pthread_t		background;
+	bool			in_background;
+	int			background_err;
 	u64			lost;
 	u64			shortened;
 	u64			dropped;
@@ -107,7 +116,7 @@ void record_unwinder__delete(struct record_unwinder *ru)
 void record_unwinder__add_synthesized(struct record_unwinder *ru, union perf_event *event)
 {
 	/* Later ones start a new file, and repeat what the worker has followed. */
-	if (ru && !ru->last_busy)
+	if (ru && !ru->held && !ru->last_busy)
 		unwind_worker__track(&ru->worker, event, 0);
 }
 
@@ -244,6 +253,8 @@ int record_unwinder__end_round(struct record_unwinder *ru,
 	if (!err && ru->nr_rounds < record_unwinder__mark(ru)) {
 		err = queue_record(ru, &round, 0);
 		ru->nr_rounds++;
+		if (ru->held)
+			chunk_queue__push(&worker->input);
 	}
 	if (err) {
 		errno = -err;
@@ -265,6 +276,9 @@ int record_unwinder__end_round(struct record_unwinder *ru,
 
 u64 record_unwinder__mark(const struct record_unwinder *ru)
 {
+	if (ru && ru->held)
+		return ru->last_round;
+
 	/* Records are sorted when the round after theirs has ended. */
 	return ru && ru->last_busy ? ru->last_busy + 1 : 0;
 }
@@ -277,6 +291,66 @@ bool record_unwinder__has_written(const struct record_unwinder *ru, u64 mark)
 int record_unwinder__poll_timeout(const struct record_unwinder *ru)
 {
 	return record_unwinder__has_written(ru, record_unwinder__mark(ru)) ? -1 : WRITE_DELAY_MS;
+}
+
+void record_unwinder__hold(struct record_unwinder *ru)
+{
+	if (ru) {
+		ru->last_round = record_unwinder__mark(ru);
+		ru->held = true;
+	}
+}
+
+static void *keep_reading(void *arg)
+{
+	struct record_unwinder *ru = arg;
+
+	/* The main thread cannot call setns() while it shares this. */
+	unshare(CLONE_FS);
+
+	while (!ru->background_err && __atomic_load_n(&ru->in_background, __ATOMIC_RELAXED)) {
+		for (int i = 0; i < evlist__core(ru->evlist)->nr_mmaps; i++) {
+			struct mmap *map = &evlist__mmap(ru->evlist)[i];
+
+			/* With the last reference, emptying it would unmap it. */
+			if (refcount_read(&map->core.refcnt) > 1 && record_unwinder__read(ru, map) < 0)
+				ru->background_err = -1;
+		}
+		usleep(BACKGROUND_PAUSE_US);
+	}
+	return NULL;
+}
+
+int record_unwinder__read_in_background(struct record_unwinder *ru)
+{
+	int err;
+
+	if (!ru)
+		return 0;
+
+	ru->in_background = true;
+	err = pthread_create(&ru->background, NULL, keep_reading, ru);
+	if (err)
+		ru->in_background = false;
+	return -err;
+}
+
+int record_unwinder__snapshot(struct record_unwinder *ru,
+			      int (*write)(void *arg, void *buf, size_t size), void *arg)
+{
+	return ru ? unwind_worker__snapshot(&ru->worker, evlist__id_hdr_size(ru->evlist), write,
+					    arg) : 0;
+}
+
+int record_unwinder__resume(struct record_unwinder *ru)
+{
+	if (!ru)
+		return 0;
+
+	if (__atomic_exchange_n(&ru->in_background, false, __ATOMIC_RELAXED))
+		pthread_join(ru->background, NULL);
+	ru->held = false;
+	return ru->background_err;
 }
 
 u64 record_unwinder__dropped(const struct record_unwinder *ru, const struct evsel *evsel)

@@ -59,6 +59,18 @@ u64 record_unwinder__mark(const struct record_unwinder *ru);
 bool record_unwinder__has_written(const struct record_unwinder *ru, u64 mark);
 int record_unwinder__poll_timeout(const struct record_unwinder *ru);
 
+/*
+ * For changing files, in this order. What is read after the hold is queued, but not
+ * unwound. Once the mark is written, the caller may leave the ring buffers alone until it
+ * resumes. The new file needs the snapshot of tasks and mappings. These accept NULL, and
+ * return 0 or a negative number.
+ */
+void record_unwinder__hold(struct record_unwinder *ru);
+int record_unwinder__read_in_background(struct record_unwinder *ru);
+int record_unwinder__snapshot(struct record_unwinder *ru,
+			      int (*write)(void *arg, void *buf, size_t size), void *arg);
+int record_unwinder__resume(struct record_unwinder *ru);
+
 /* The samples of @evsel that the queue had no room for. Accepts NULL. */
 u64 record_unwinder__dropped(const struct record_unwinder *ru, const struct evsel *evsel);
 

@@ -60,4 +60,8 @@ void unwind_worker__stop(struct unwind_worker *worker);
 /* Follows tasks and their mappings. Other threads may call this before the first input. */
 void unwind_worker__track(struct unwind_worker *worker, union perf_event *event, u64 time);
 
+/* Writes a record for each of those. Another thread may call this between rounds. */
+int unwind_worker__snapshot(struct unwind_worker *worker, u16 id_hdr_size,
+			    int (*write)(void *arg, void *buf, size_t size), void *arg);
+
 #endif /* __PERF_RECORD_UNWIND_WORKER_H */

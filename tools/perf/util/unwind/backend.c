@@ -24,9 +24,16 @@ int unwind_backend__walk(const struct unwind_request *req, struct unwind_chain *
 #endif //defined(HAVE_LIBDW_SUPPORT) || defined(HAVE_LIBUNWIND_SUPPORT)
 
 	for (size_t i = 0; i < ARRAY_SIZE(symbol_conf.unwind_style); i++) {
+		enum unwind_style style = symbol_conf.unwind_style[i];
+
 		*chain = (struct unwind_chain){ .ips = chain->ips, .max = chain->max };
 
-		switch (symbol_conf.unwind_style[i]) {
+#ifdef HAVE_LIBDW_SUPPORT
+		/* libunwind 1.6 cannot read the rules of code that signs its return address. */
+		if (!i && req->e_machine == EM_AARCH64)
+			style = UNWIND_STYLE_LIBDW;
+#endif
+		switch (style) {
 		case UNWIND_STYLE_LIBDW:
 #ifdef HAVE_LIBDW_SUPPORT
 			ret = libdw__unwind(req, chain);

@@ -2,6 +2,7 @@
 #ifndef __PERF_UNWIND_BACKEND_H
 #define __PERF_UNWIND_BACKEND_H
 
+#include <linux/compiler.h>
 #include "request.h"
 
 /*
@@ -22,5 +23,28 @@ int libunwind__unwind(const struct unwind_request *req, struct unwind_chain *cha
  * Returns false, with @chain in any state, if the sample needs libdw's own unwinder.
  */
 bool unwind_cached__walk(const struct unwind_request *req, struct unwind_chain *chain);
+
+/* What the frame rules say of x86's BP at some address. */
+enum unwind_fp {
+	UNWIND_FP__UNKNOWN,
+	/* It points to the caller's BP and the return address. */
+	UNWIND_FP__KEPT,
+	UNWIND_FP__OMITTED,
+};
+
+struct unwind_code;
+
+#ifdef HAVE_LIBDW_SUPPORT
+/* For @ip in @code, after unwind_cached__walk() has walked @req. */
+enum unwind_fp unwind_cached__fp(const struct unwind_request *req, const struct unwind_code *code,
+				 u64 ip);
+#else
+static inline enum unwind_fp unwind_cached__fp(const struct unwind_request *req __maybe_unused,
+					       const struct unwind_code *code __maybe_unused,
+					       u64 ip __maybe_unused)
+{
+	return UNWIND_FP__UNKNOWN;
+}
+#endif
 
 #endif /* __PERF_UNWIND_BACKEND_H */

@@ -390,6 +390,10 @@ static const struct unwind_rule *find_trampoline_rule(struct walk *walk)
 
 static enum step step_without_rule(struct walk *walk)
 {
+	/* BP is then still that of whoever called getcontext(). */
+	if (!walk->interrupted && unwind_code__starts_function(&walk->code, walk->pc))
+		return end(walk, UNWIND_STOP__COMPLETE);
+
 	/* libdw knows the frame layouts of the other architectures. */
 	if (!unwind_request__is_x86(walk->req) && walk->code.image)
 		return STEP__UNSUPPORTED;
@@ -398,6 +402,25 @@ static enum step step_without_rule(struct walk *walk)
 	    walk->code.stop == UNWIND_STOP__NO_BINARY)
 		return end(walk, walk->code.stop);
 	return follow_frame_pointer(walk);
+}
+
+enum unwind_fp unwind_cached__fp(const struct unwind_request *req, const struct unwind_code *code,
+				 u64 ip)
+{
+	struct unwind_cached *cached = req->caches->cached;
+	const struct unwind_rule *rule;
+
+	if (!code->image || code->image->ehdr.e_machine != req->e_machine)
+		return UNWIND_FP__UNKNOWN;
+
+	rule = unwind_rules__find(&cached->rules, code, &cached->arch.set, ip);
+	if (rule->kind != UNWIND_RULE__COMPACT)
+		return rule->is_signal_frame ? UNWIND_FP__OMITTED : UNWIND_FP__UNKNOWN;
+	if (rule->cfa_reg == cached->arch.frame_pointer && rule->cfa_offset == 2 * req->word_size)
+		return UNWIND_FP__KEPT;
+
+	/* Go has its rules in .debug_frame, and they do not tell of the BP that it keeps. */
+	return code->image->debug_path ? UNWIND_FP__UNKNOWN : UNWIND_FP__OMITTED;
 }
 
 /* The dump is not in the CPU's cache, and each frame's reads depend on the last one's. */

@@ -102,6 +102,15 @@ const u8 *unwind_image__bytes(struct unwind_image *image, u64 addr, size_t *size
 /* Start of the last FDE at or before @addr, and of the one after it, or ~0. */
 bool unwind_image__fde_bounds(const struct unwind_image *image, u64 addr, u64 *start, u64 *end);
 
+/* As a return address, that is no call's: makecontext() has put it on a new stack. */
+static inline bool unwind_code__starts_function(const struct unwind_code *code, u64 pc)
+{
+	u64 start, end;
+
+	return code->image && unwind_image__fde_bounds(code->image, pc - code->bias, &start, &end) &&
+	       start == pc - code->bias;
+}
+
 /* Looks for .debug_frame, once. Returns whether @debug and @debug_path are set. */
 bool unwind_image__has_debug_frame(struct unwind_image *image);
 

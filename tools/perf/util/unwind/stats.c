@@ -95,14 +95,11 @@ static enum unwind_stop blame_rules(const struct unwind_request *req __maybe_unu
 #ifdef HAVE_LIBDW_SUPPORT
 	struct Dwarf_Frame_s *rule;
 	struct unwind_code code;
-	u64 start, end;
 
 	if (!unwind_code__find(&code, req, ip))
 		return UNWIND_STOP__NO_INFO;
 
-	/* Nothing called: makecontext() has put the start of a function on a new stack. */
-	if (is_caller && unwind_image__fde_bounds(code.image, ip + 1 - code.bias, &start, &end) &&
-	    start == ip + 1 - code.bias)
+	if (is_caller && unwind_code__starts_function(&code, ip + 1))
 		return UNWIND_STOP__COMPLETE;
 
 	rule = unwind_code__frame(&code, ip);
@@ -175,7 +172,6 @@ static const char *remedy(const struct unwind_stats *stats, enum unwind_stop sto
 		return buf;
 	case UNWIND_STOP__OUT_OF_REACH:
 	case UNWIND_STOP__PAGE_MISSING:
-		return "Only frame pointers lead past that: '--call-graph fp', if it keeps them";
 	case UNWIND_STOP__NO_FILE:
 	case UNWIND_STOP__DEAD_END:
 		return "If it keeps frame pointers, '--call-graph unwind' goes on with those";

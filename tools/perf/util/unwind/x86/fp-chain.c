@@ -2,13 +2,15 @@
 /*
  * Code without frame rules is unwound by its frame pointer, as far as the dump
  * goes. The kernel could read on: further up the stack, and on other stacks, such
- * as that of the goroutine which has called C.
+ * as that of the goroutine which has called C. Code that has rules need not keep a
+ * frame pointer, and the kernel then skips a caller or goes astray.
  */
 #include "x86.h"
 
 #include <linux/kernel.h>
 
 #include "../../../../arch/x86/include/uapi/asm/perf_regs.h"
+#include "../backend.h"
 #include "../trail.h"
 #include "util/event.h"
 #include "util/evsel.h"
@@ -72,6 +74,7 @@ bool x86_fp_chain__continue(const struct unwind_request *req, struct unwind_chai
 	struct unwind_code code = {};
 	bool has_rules = chain->stop == UNWIND_STOP__DUMP_TOO_SMALL ||
 			 chain->stop == UNWIND_STOP__OUT_OF_REACH;
+	enum unwind_fp fp = UNWIND_FP__UNKNOWN;
 	int nr = chain->nr;
 	u64 i;
 
@@ -83,12 +86,15 @@ bool x86_fp_chain__continue(const struct unwind_request *req, struct unwind_chai
 	if (!i)
 		return false;
 
-	/*
-	 * Code that has rules need not keep a frame pointer. Count on one only if the
-	 * kernel has found all our callers but that of a leaf, and not just a few.
-	 */
-	if (has_rules && (int)(i - first_user_caller(callchain)) < max(nr - 2, MIN_COMMON_CALLERS))
-		return false;
+	if (has_rules) {
+		int common = i - first_user_caller(callchain);
+
+		unwind_code__find(&code, req, last_frame(req)->ip);
+		fp = unwind_cached__fp(req, &code, last_frame(req)->ip);
+		/* The kernel has to have all our callers but a leaf's, and not just a few. */
+		if (fp == UNWIND_FP__UNKNOWN && common < max(nr - 2, MIN_COMMON_CALLERS))
+			return false;
+	}
 
 	for (; i < callchain->nr && callchain->ips[i]; i++) {
 		u64 ip = callchain->ips[i] - 1;
@@ -96,13 +102,14 @@ bool x86_fp_chain__continue(const struct unwind_request *req, struct unwind_chai
 		/* The kernel follows whatever is in BP. */
 		if (ip < code.start || ip >= code.end)
 			unwind_code__find(&code, req, ip);
-		if (!code.executable || !unwind_chain__add(chain, ip))
+		if (fp == UNWIND_FP__OMITTED || !code.executable || !unwind_chain__add(chain, ip))
 			return chain->nr > nr;
+		fp = unwind_cached__fp(req, &code, ip);
 	}
 
 	/* Without rules, a null BP marks the outermost frame. */
 	if ((chain->nr > nr || (!has_rules && !last_frame(req)->fp)) &&
-	    !kernel_ran_out_of_room(req->sample))
+	    fp != UNWIND_FP__OMITTED && !kernel_ran_out_of_room(req->sample))
 		chain->stop = UNWIND_STOP__COMPLETE;
 	return chain->nr > nr;
 }
