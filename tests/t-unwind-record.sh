@@ -136,4 +136,18 @@ check_trace_shows_each_frame_once()
 	same 100 "$(grep -c ' descend ' log)"
 }
 
+# ring_bytes ARGUMENT...: the size of a ring buffer of 'perf trace record'.
+ring_bytes()
+{
+	perf trace record -v -N -o data "$@" true 2>&1 | sed -n 's/^mmap size \([0-9]*\)B/\1/p' | tail -n 1
+}
+
+check_trace_record_sizes_its_rings()
+{
+	page=$(getconf PAGESIZE)
+	same $((1025 * page)) "$(ring_bytes -g)"
+	same $((1025 * page)) "$(ring_bytes --call-graph unwind -m 1024)"
+	[ "$(nproc --all)" -gt 16 ] || [ "$(ring_bytes --call-graph unwind)" -gt $((2048 * page)) ]
+}
+
 run_checks
