@@ -141,6 +141,26 @@ if command -v dwz > /dev/null; then
 	dwz -m "$dir/common" prog twin
 	expect_last "dwz"
 	overwrite common
+
+	"${cc[@]}" -Dspin=turn main.c last.c -o other
+	cp other twin
+	dwz -m common other twin
+	for state in "of another build" "that is missing"; do
+		chains > out 2> said
+		expect "a dwz file $state" '^(\?\?|<unknown>)@spin.h:4 \(inlined\) last@last.c:2 '
+		grep -c "dwz file $dir/common is missing" said > out || true
+		expect "one warning about a dwz file $state" '^1$'
+		rm -f common
+	done
+
+	"${cc[@]}" main.c last.c -o prog
+	cp prog twin
+	if dwz -5 -m common prog twin; then
+		expect_last "dwz -5"
+		printf '[addr2line]\nstyle = addr2line\n' > config
+		PERF_CONFIG=$dir/config chains 2> out > /dev/null
+		expect "dwz and another style" 'dwz has moved DWARF'
+	fi
 else
 	echo "dwz is not installed: its files are not tested"
 fi
@@ -181,5 +201,14 @@ expect "one warning about .dwo files" '^1$'
 expect_last "compressed sections"
 perf script -i perf.data > out
 expect "without line tables" ' spin\+0x[0-9a-f]+ \(inlined\)'
+
+"${cc[@]}" main.c last.c -o prog
+if perf check feature -q zstd && objcopy --compress-debug-sections=zstd prog; then
+	expect_last "zstd"
+	at=$(objdump -h prog | awk '$2 == ".debug_info" { print $6 }')
+	printf damage | dd of=prog bs=1 seek=$((0x$at + 24)) conv=notrunc status=none
+	chains 2> out > /dev/null
+	expect "damaged zstd" 'compressed with zstd'
+fi
 
 exit $err

@@ -2,10 +2,7 @@
 #include "dwarf/companions.h"
 
 #include <fcntl.h>
-#include <gelf.h>
 #include <limits.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <linux/kernel.h>
@@ -14,8 +11,9 @@
 #include "build-id.h"
 #include "copyfile.h"
 #include "dso.h"
+#include "dwarf/dwz.h"
 #include "path.h"
-#include "symbol.h"
+#include "util.h"
 
 bool filename__has_dwp(const char *path)
 {
@@ -55,34 +53,29 @@ static bool cache_dwp(const char *owner, const char *cached_owner)
 	return true;
 }
 
-/* Stores where the .gnu_debugaltlink of @file leads, if that is the build it names. */
+/* Stores where the link of @file leads, if that is the build it names. */
 static bool find_dwz(const char *file, char *path)
 {
 	int fd = open(file, O_RDONLY | O_CLOEXEC);
-	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
-	const char *link, *id = NULL;
-	struct build_id bid;
-	Elf_Scn *scn = NULL;
-	GElf_Ehdr ehdr;
-	GElf_Shdr shdr;
-	Elf_Data *data;
+	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+	struct dwz_link link;
+	bool found = dwz_link__read(&link, elf);
 
-	if (gelf_getehdr(elf, &ehdr))
-		scn = elf_section_by_name(elf, &ehdr, &shdr, ".gnu_debugaltlink", NULL);
-	data = elf_getdata(scn, NULL);
-	link = data ? data->d_buf : NULL;
-	if (link)
-		id = memchr(link, '\0', data->d_size);
-	if (id) {
-		id++;
-		build_id__init(&bid, (const u8 *)id, link + data->d_size - id);
-		scnprintf(path, PATH_MAX, "%.*s%s",
-			  link[0] == '/' ? 0 : (int)(perf_basename(file) - file), file, link);
-	}
+	if (found)
+		dwz_link__resolve(&link, file, path);
 	elf_end(elf);
 	if (fd >= 0)
 		close(fd);
-	return id && filename__has_build_id(path, &bid);
+
+	fd = found && is_regular_file(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	if (fd < 0)
+		return false;
+
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	found = dwz_link__names(&link, elf);
+	elf_end(elf);
+	close(fd);
+	return found;
 }
 
 static void cache_dwz(const char *owner, const char *dir)

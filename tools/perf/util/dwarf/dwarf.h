@@ -52,6 +52,9 @@ struct dwarf_scope {
 	struct source_pos call;
 };
 
+/* The linkage name, which has a C++ function's class, or else the plain name, or NULL. */
+const char *dwarf_scope__name(struct dwarf_scope *scope);
+
 /**
  * dwarf_index__new - index the DWARF of @mod, which must outlive the index
  *
@@ -60,6 +63,9 @@ struct dwarf_scope {
  */
 struct dwarf_index *dwarf_index__new(Dwfl_Module *mod);
 void dwarf_index__delete(struct dwarf_index *index);
+
+/* The dwz file that is missing or from another build, as the binary names it, or NULL. */
+const char *dwarf_index__missing_dwz(struct dwarf_index *index);
 
 /**
  * dwarf_index__find_line - the source position of the instruction at @addr

@@ -17,6 +17,7 @@
 
 #include "bisect.h"
 #include "debug.h"
+#include "dwarf/dwz.h"
 #include "dwarf/lines.h"
 #include "range-map.h"
 #include "util.h"
@@ -503,6 +504,16 @@ void dwarf_index__delete(struct dwarf_index *index)
 	free(index->slots);
 	range_map__exit(&index->unit_map);
 	free(index);
+}
+
+const char *dwarf_index__missing_dwz(struct dwarf_index *index)
+{
+	struct dwz_link link;
+
+	if (!dwz_link__read(&link, dwarf_getelf(index->dwarf)) ||
+	    dwz_link__names(&link, dwarf_getelf(dwarf_getalt(index->dwarf))))
+		return NULL;
+	return link.path;
 }
 
 int dwarf_index__find_line(struct dwarf_index *index, u64 addr, struct source_pos *pos)
