@@ -70,3 +70,21 @@ for inline in --inline --no-inline; do
 	perf report -i perf.data --stdio -g none --children -s srcline $inline > report
 	grep -qw prog.c:17 report
 done
+
+# The JSON converter has the callchains of 'perf script'.
+same_in_json()
+{
+	perf data convert -f -i perf.data --to-json perf.json
+	diff -u <(perf script -i perf.data -F ip,sym --no-inline | awk '$2 ~ /^[^[]/ { print $2 }') \
+		<(awk -F'"' '$2 == "symbol" { print $4 }' perf.json)
+	grep -q '"symbol"' perf.json
+}
+
+perf record -q -N -F 200 --call-graph dwarf -e cpu-clock:u -o perf.data ./prog
+same_in_json
+
+# Only a sample in the kernel is deferred. Not every kernel or user can have that.
+if perf record -q -N --call-graph fp,defer -e cpu-clock:k -o perf.data \
+	dd if=/dev/zero of=/dev/null count=100000 2> /dev/null; then
+	same_in_json
+fi

@@ -10,8 +10,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/sizes.h>
+#include <linux/string.h>
 #include <linux/time64.h>
 
 #include "outbuf.h"
@@ -25,6 +27,7 @@
 #define MIN_WIDTH	2
 /* Beyond this, browsers get slow, so the narrowest are left out. */
 #define MAX_BOXES	8000
+#define MAX_LABEL	1024
 
 asm(".pushsection .rodata\n"
     "flamegraph_js:\n"
@@ -43,22 +46,27 @@ static const struct {
 	[STACK_JIT]	= { "JIT",	0x6cc287, 0xa3d977 },
 	[STACK_INLINED]	= { "inlined",	0xfbe08a, 0xfdeeb5 },
 	[STACK_COMM]	= { "command",	0xc9ced6, 0xc9ced6 },
-	[STACK_CUT]	= { "cut",	0xe8788f, 0xe8788f },
+	[STACK_CUT]	= { "cut chains", 0xf3a3c6, 0xf3a3c6 },
 };
 
 static const struct stack_function everything = { .name = "all", .kind = STACK_COMM };
 
-static u32 color(const struct stack_function *function)
+static u32 blend(enum stack_kind kind, u32 share)
 {
-	u32 share = hash_bits(str_hash(function->name), 8), rgb = 0;
+	u32 rgb = 0;
 
 	for (int shift = 0; shift < 24; shift += 8) {
-		u32 from = kinds[function->kind].from >> shift & 0xff;
-		u32 to = kinds[function->kind].to >> shift & 0xff;
+		u32 from = kinds[kind].from >> shift & 0xff;
+		u32 to = kinds[kind].to >> shift & 0xff;
 
 		rgb |= (from * (255 - share) + to * share) / 255 << shift;
 	}
 	return rgb;
+}
+
+static u32 color(const struct stack_function *function)
+{
+	return blend(function->kind, hash_bits(str_hash(function->name), 8));
 }
 
 static void print_text(struct outbuf *out, const char *text, size_t len)
@@ -119,9 +127,30 @@ static size_t utf8_prefix(const char *text, int nr)
 	return len;
 }
 
+/* Returns the name without its template arguments, in @buf, or else as it is. */
+static const char *abridge(const char *name, char buf[MAX_LABEL])
+{
+	size_t len = 0;
+	int level = 0;
+
+	for (const char *at = name; *at; at++) {
+		if (len + 2 >= MAX_LABEL)
+			return name;
+		level -= level && *at == '>';
+		if (!level)
+			buf[len++] = *at;
+		/* Not Rust's <T as Trait>, nor operator<. */
+		if (*at == '<' && (level || (at > name && (isalnum(at[-1]) || at[-1] == '_') &&
+					     (at - name < 8 || !strstarts(at - 8, "operator")))))
+			level++;
+	}
+	buf[len] = '\0';
+	return level ? name : buf;
+}
+
 static double width_of(const struct stacks *stacks, u64 period)
 {
-	return (WIDTH - 2.0 * MARGIN) * period / stacks->root.total.period;
+	return (WIDTH - 2.0 * MARGIN) * period / stacks->root->total.period;
 }
 
 static void print_box(struct outbuf *out, const struct stacks *stacks,
@@ -129,7 +158,7 @@ static void print_box(struct outbuf *out, const struct stacks *stacks,
 {
 	const struct stack_function *function = node->function ?: &everything;
 	double x = MARGIN + width_of(stacks, left), width = width_of(stacks, node->total.period);
-	int y = TOP + depth * ROW, room = min(width - 6, 1.0 * WIDTH) / LETTER_WIDTH;
+	int y = TOP + depth * ROW, room = (width - 6) / LETTER_WIDTH;
 	const char *name = function->name;
 
 	print(out, "<g><title>");
@@ -139,11 +168,15 @@ static void print_box(struct outbuf *out, const struct stacks *stacks,
 		print(out, "%s, ", kinds[function->kind].name);
 	print_count(out, stacks, node->total);
 	print(out, ", %.2f%%)</title><rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=\"#%06x\"/>",
-	      100.0 * node->total.period / stacks->root.total.period, x, y, width - 0.5, ROW - 1,
+	      100.0 * node->total.period / stacks->root->total.period, x, y, width - 0.5, ROW - 1,
 	      color(function));
 	if (room >= 3) {
-		bool fits = !name[utf8_prefix(name, room)];
+		char buf[MAX_LABEL];
+		bool fits;
 
+		if (name[utf8_prefix(name, room)])
+			name = abridge(name, buf);
+		fits = !name[utf8_prefix(name, room)];
 		print(out, "<text x=\"%.1f\" y=\"%d\">", x + 3, y + ROW - 5);
 		print_text(out, name, utf8_prefix(name, fits ? room : room - 1));
 		print(out, "%s</text>", fits ? "" : "&#8230;");
@@ -154,7 +187,7 @@ static void print_box(struct outbuf *out, const struct stacks *stacks,
 /* Returns the number of boxes that are at least @min_width wide, and the rows that they take. */
 static size_t count_boxes(const struct stacks *stacks, int min_width, int *rows)
 {
-	const struct stack_node *node = &stacks->root;
+	const struct stack_node *node = stacks->root;
 	size_t nr = 0;
 
 	*rows = 0;
@@ -192,7 +225,7 @@ static void print_narrow(struct outbuf *out, const struct stacks *stacks,
 
 static int print_boxes(struct outbuf *out, const struct stacks *stacks, int min_width, int rows)
 {
-	const struct stack_node *node = &stacks->root;
+	const struct stack_node *node = stacks->root;
 	/* Where the next box of each row starts. */
 	u64 *left = calloc(rows + 1, sizeof(*left));
 
@@ -234,7 +267,7 @@ static void print_heading(struct outbuf *out, const struct stacks *stacks, int h
 	      "<g id=\"heading\">\n<text x=\"%d\" y=\"26\"><tspan id=\"event\">", MARGIN);
 	print_text(out, stacks->event, strlen(stacks->event));
 	print(out, "</tspan><tspan dx=\"10\">");
-	print_count(out, stacks, stacks->root.total);
+	print_count(out, stacks, stacks->root->total);
 	print(out, "</tspan></text>\n");
 
 	list_for_each_entry(function, &stacks->table.functions, node)
@@ -243,7 +276,7 @@ static void print_heading(struct outbuf *out, const struct stacks *stacks, int h
 		if (!(used & 1 << kind) || kind == STACK_COMM)
 			continue;
 		print(out, "<rect x=\"%d\" y=\"40\" width=\"12\" height=\"12\" fill=\"#%06x\"/><text x=\"%d\" y=\"50\">%s</text>\n",
-		      x, kinds[kind].from, x + 17, kinds[kind].name);
+		      x, blend(kind, 128), x + 17, kinds[kind].name);
 		x += 34 + 7 * strlen(kinds[kind].name);
 	}
 	print(out, "<rect class=\"narrow\" x=\"%d\" y=\"40\" width=\"12\" height=\"12\"/><text x=\"%d\" y=\"50\">too narrow to draw</text>\n</g>\n",
@@ -261,23 +294,30 @@ static void end_line(struct outbuf *out, size_t *piece)
 }
 
 /*
- * Functions are lines of "kind color name", in the order of their IDs. The
- * tree has a line for each stack: how many frames it shares with the last, the
- * IDs of its other frames, its samples and their period.
+ * Each function has a line, in the order of the IDs: its kind, color, name and
+ * abridged name, with tabs between them. Each stack has one too: how many
+ * frames it shares with the last, the IDs of the others, its samples and period.
  */
 static void print_data(struct outbuf *out, const struct stacks *stacks)
 {
-	const struct stack_node *node = &stacks->root;
+	const struct stack_node *node = stacks->root;
 	const struct stack_function *function;
 	bool in_line = false;
 	size_t piece = 0;
 	int depth = 0;
 
-	print(out, "<metadata id=\"functions\" data-unit=\"%s\">%s %06x all\n",
+	print(out, "<metadata id=\"functions\" data-unit=\"%s\">%s\t%06x\tall\n",
 	      is_time(stacks) ? "ns" : "events", kinds[STACK_COMM].name, color(&everything));
 	list_for_each_entry(function, &stacks->table.functions, node) {
-		print(out, "%s %06x ", kinds[function->kind].name, color(function));
+		char buf[MAX_LABEL];
+		const char *label = abridge(function->name, buf);
+
+		print(out, "%s\t%06x\t", kinds[function->kind].name, color(function));
 		print_text(out, function->name, strlen(function->name));
+		if (strcmp(label, function->name)) {
+			outbuf__addch(out, '\t');
+			print_text(out, label, strlen(label));
+		}
 		end_line(out, &piece);
 	}
 

@@ -11,9 +11,9 @@ const byId = id => document.getElementById(id);
 const lines = id => byId(id).textContent.split('\n').slice(0, -1);
 
 const functions = lines('functions').map(line => {
-	const [kind, color] = line.split(' ', 2);
+	const [kind, color, name, abridged = name] = line.split('\t');
 
-	return { kind, color: '#' + color, name: line.slice(kind.length + color.length + 2) };
+	return { kind, color: '#' + color, name, abridged };
 });
 
 // Nodes are numbers, parents first. Those from n up to end[n] are n and its descendants.
@@ -117,7 +117,7 @@ function add(to, tag, attributes, text = '', namespace = svg.namespaceURI) {
 }
 
 function drawBox(to, box) {
-	const { name, color, matches } = functions[func[box.from]];
+	const { name, abridged, color, matches } = functions[func[box.from]];
 	const y = TOP + depth[box.from] * ROW, room = Math.floor((box.width - 6) / LETTER_WIDTH);
 	const g = add(to, 'g', box.isAbove ? { class: 'above' } : {});
 	const isMatch = box.isNarrow ? sum(matched, box) : matches;
@@ -129,10 +129,11 @@ function drawBox(to, box) {
 		fill: color, class: (box.isNarrow ? 'narrow' : '') + (isMatch ? ' match' : ''),
 	});
 	if (room >= 3 && !box.isNarrow) {
-		const letters = [...name.slice(0, 2 * room + 2)];
+		const label = name.length > room ? abridged : name;
+		const letters = [...label.slice(0, 2 * room + 2)];
 
 		add(g, 'text', { x: box.x + 3, y: y + ROW - 5 },
-		    letters.length > room ? letters.slice(0, room - 1).join('') + '\u2026' : name);
+		    letters.length > room ? letters.slice(0, room - 1).join('') + '\u2026' : label);
 	}
 }
 

@@ -24,7 +24,7 @@ static void defuse(char *name)
 
 static int print_folded(struct stacks *stacks, FILE *out)
 {
-	const struct stack_node *node = &stacks->root, *last = node;
+	const struct stack_node *node = stacks->root, *last = node;
 	struct strbuf line = STRBUF_INIT;
 	int depth = 0, err = 0;
 

@@ -34,6 +34,7 @@ struct pprof {
 	/* Fields of the profile that await compression, a message in it, and one in that. */
 	struct strbuf top, message, inner;
 	struct hashmap strings;
+	long nr_strings;
 	z_stream zlib;
 	FILE *out;
 	int err;
@@ -52,6 +53,9 @@ static void put_varint(struct pprof *p, struct strbuf *to, u64 value)
 
 static void put_number(struct pprof *p, struct strbuf *to, int field, u64 value)
 {
+	/* A missing field reads as 0. */
+	if (!value)
+		return;
 	put_varint(p, to, field << 3 | WIRE_VARINT);
 	put_varint(p, to, value);
 }
@@ -65,14 +69,19 @@ static void put_bytes(struct pprof *p, struct strbuf *to, int field, const char 
 }
 
 /* Fields may come in any order, so a string enters the table when it is first used. */
+static long new_string(struct pprof *p, const char *text)
+{
+	put_bytes(p, &p->top, PROFILE_STRING, text, strlen(text));
+	return p->nr_strings++;
+}
+
 static void put_string(struct pprof *p, struct strbuf *to, int field, const char *text)
 {
-	long index;
+	long index = 0;
 
-	if (!hashmap__find(&p->strings, text, &index)) {
-		index = hashmap__size(&p->strings);
+	if (*text && !hashmap__find(&p->strings, text, &index)) {
+		index = new_string(p, text);
 		p->err = hashmap__add(&p->strings, text, index) ?: p->err;
-		put_bytes(p, &p->top, PROFILE_STRING, text, strlen(text));
 	}
 	put_number(p, to, field, index);
 }
@@ -120,14 +129,13 @@ static void put_header(struct pprof *p, const struct stacks *stacks)
 	const char *unit = stacks->is_clock || stacks->is_off_cpu ? "nanoseconds" : "count";
 
 	/* The table has to start with the empty string. */
-	put_string(p, &p->message, TYPE_NAME, "");
-	p->message.len = 0;
+	new_string(p, "");
 
 	put_type(p, PROFILE_SAMPLE_TYPE, "samples", "count");
 	put_type(p, PROFILE_SAMPLE_TYPE, name, unit);
 	put_type(p, PROFILE_PERIOD_TYPE, name, unit);
 	put_number(p, &p->top, PROFILE_PERIOD,
-		   stacks->root.total.period / stacks->root.total.samples);
+		   stacks->root->total.period / stacks->root->total.samples);
 	put_number(p, &p->top, PROFILE_DURATION, stacks->duration);
 	put_string(p, &p->top, PROFILE_COMMENT, stacks->event);
 }
@@ -186,7 +194,7 @@ static void put_location(struct pprof *p, const struct stack_location *location)
 static void put_function(struct pprof *p, const struct stack_function *function)
 {
 	put_number(p, &p->message, FUNCTION_ID, function->id);
-	put_string(p, &p->message, FUNCTION_NAME, function->name);
+	put_number(p, &p->message, FUNCTION_NAME, new_string(p, function->name));
 	put_string(p, &p->message, FUNCTION_FILE, function->file);
 	put_number(p, &p->message, FUNCTION_START_LINE, function->start_line);
 	end_message(p, PROFILE_FUNCTION);
@@ -199,40 +207,39 @@ static void put_label(struct pprof *p, const char *key, const char *value)
 	end_inner(p, SAMPLE_LABEL);
 }
 
-static void put_samples(struct pprof *p, struct stacks *stacks)
+/* As strings, because pprof drops a number that is 0, and rounds the others. */
+static void put_id_label(struct pprof *p, struct stack_table *table, const char *key, int id)
 {
-	const struct stack_node *node = &stacks->root, *thread = NULL;
-	const char *pid = NULL, *tid = NULL;
-	char id[16];
-	int depth = 0;
+	const char *text;
+	char buf[16];
 
-	while (!ferror(p->out) && (node = stack_node__next(node, &depth))) {
-		struct stack_count self = stack_node__self(node);
+	snprintf(buf, sizeof(buf), "%d", id);
+	text = stack_table__text(table, buf);
+	if (text)
+		put_label(p, key, text);
+	else
+		p->err = -ENOMEM;
+}
 
-		/* As strings, because pprof drops a number that is 0, and rounds the others. */
-		if (depth == 1) {
-			thread = node;
-			snprintf(id, sizeof(id), "%d", (int)(node->id >> 32));
-			pid = stack_table__text(&stacks->table, id);
-			snprintf(id, sizeof(id), "%d", (int)node->id);
-			tid = stack_table__text(&stacks->table, id);
-		}
-		if (!pid || !tid) {
-			p->err = -ENOMEM;
-			return;
-		}
-		if (!self.samples)
-			continue;
+static void put_samples(struct pprof *p, struct stack_table *table, const struct stack_node *thread)
+{
+	const struct stack_node *stack;
+	size_t labels_len;
 
-		for (const struct stack_node *frame = node; frame != thread; frame = frame->parent)
-			put_varint(p, &p->inner, frame->id);
+	put_label(p, "comm", thread->function->name);
+	put_id_label(p, table, "pid", thread->ids[0]);
+	put_id_label(p, table, "tid", thread->ids[1]);
+	labels_len = p->message.len;
+
+	stack_node__for_each_child(thread, stack) {
+		/* Each starts with the same labels. */
+		p->message.len = labels_len;
+		for (u32 i = 0; i < stack->nr_ids; i++)
+			put_varint(p, &p->inner, stack->ids[i]);
 		end_inner(p, SAMPLE_LOCATIONS);
-		put_varint(p, &p->inner, self.samples);
-		put_varint(p, &p->inner, self.period);
+		put_varint(p, &p->inner, stack->total.samples);
+		put_varint(p, &p->inner, stack->total.period);
 		end_inner(p, SAMPLE_VALUES);
-		put_label(p, "comm", thread->function->name);
-		put_label(p, "pid", pid);
-		put_label(p, "tid", tid);
 		end_message(p, PROFILE_SAMPLE);
 	}
 }
@@ -254,20 +261,25 @@ static int print_pprof(struct stacks *stacks, FILE *out)
 	};
 	const struct stack_function *function;
 	const struct stack_location *location;
+	const struct stack_node *thread;
+	size_t bucket;
 
 	/* The 16 asks for a gzip header. */
 	if (deflateInit2(&p.zlib, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + 16, /*memLevel=*/8,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		return -ENOMEM;
+	/* The first match is good enough, and saves a third of the time. */
+	deflateTune(&p.zlib, /*good_length=*/4, /*max_lazy=*/0, /*nice_length=*/8, /*max_chain=*/1);
 	hashmap__init(&p.strings, hash_string, same_string, /*ctx=*/NULL);
 
 	put_header(&p, stacks);
 	put_mappings(&p, &stacks->table.mappings);
 	list_for_each_entry(function, &stacks->table.functions, node)
 		put_function(&p, function);
-	list_for_each_entry(location, &stacks->table.locations, node)
+	hash_for_each(stacks->table.locations, bucket, location, node)
 		put_location(&p, location);
-	put_samples(&p, stacks);
+	stack_node__for_each_child(stacks->root, thread)
+		put_samples(&p, &stacks->table, thread);
 	compress_top(&p, Z_FINISH);
 
 	deflateEnd(&p.zlib);

@@ -82,14 +82,14 @@ static size_t hash_function(long key, void *ctx __maybe_unused)
 {
 	const struct stack_function *function = (void *)key;
 
-	return str_hash(function->name) + function->start_line;
+	return function->hash;
 }
 
 static bool same_function(long key1, long key2, void *ctx __maybe_unused)
 {
 	const struct stack_function *a = (void *)key1, *b = (void *)key2;
 
-	return a->kind == b->kind && a->start_line == b->start_line &&
+	return a->hash == b->hash && a->kind == b->kind && a->start_line == b->start_line &&
 	       !strcmp(a->name, b->name) && !strcmp(a->file, b->file);
 }
 
@@ -101,6 +101,7 @@ static const struct stack_function *findnew_function(struct stack_table *table,
 
 	key.name = printable(*key.name ? key.name : "[unknown]", name);
 	key.file = printable(key.file ?: "", file);
+	key.hash = str_hash(name) + key.start_line;
 	if (table->detail != STACK_DETAIL_KIND)
 		key.kind = STACK_USER;
 	if (hashmap__find(&table->function_index, &key, &function))
@@ -187,14 +188,13 @@ static struct stack_location *new_location(struct stack_table *table, u32 nr_fra
 }
 
 static struct stack_location *single_frame(struct stack_table *table,
-					   struct stack_function function, u32 line)
+					   const struct stack_function *function, u32 line)
 {
-	struct stack_location *location = new_location(table, 1);
+	struct stack_location *location = function ? new_location(table, 1) : NULL;
 
-	if (!location)
-		return NULL;
-	location->frames[0] = (struct stack_frame){ findnew_function(table, function), line };
-	return location->frames[0].function ? location : NULL;
+	if (location)
+		location->frames[0] = (struct stack_frame){ function, line };
+	return location;
 }
 
 static struct stack_location *inline_frames(struct stack_table *table, struct map *map, u64 addr,
@@ -233,34 +233,47 @@ static struct stack_location *inline_frames(struct stack_table *table, struct ma
 	return location;
 }
 
-static struct stack_location *resolve(struct stack_table *table, struct map *map, u64 ip)
+/* Code without a symbol goes by the name of its file. */
+static const struct stack_function *without_lines(struct stack_table *table,
+						  struct stack_mapping *mapping, struct map *map,
+						  const struct symbol *sym)
+{
+	const char *file = dso__short_name(mapping->dso);
+	u64 key = sym ? sym->start : ULLONG_MAX;
+	char name[NAME_MAX + 3];
+	void *function;
+
+	if (!addr_cache__find(&mapping->functions, key, &function)) {
+		snprintf(name, sizeof(name), file[0] == '[' ? "%s" : "[%s]", file);
+		function = (void *)stack_table__label(table, sym ? sym->name : name, kind_of(map));
+		addr_cache__store(&mapping->functions, key, function);
+	}
+	return function;
+}
+
+static struct stack_location *resolve(struct stack_table *table, struct stack_mapping *mapping,
+				      struct map *map, u64 ip)
 {
 	struct symbol *sym = map__find_symbol(map, map__map_ip(map, ip));
 	u64 addr = map__rip_2objdump(map, map__map_ip(map, ip));
-	struct stack_function function = { .kind = kind_of(map) };
-	struct dso *dso = map__dso(map);
+	struct inline_node *inlines = sym ? dso__parse_addr_inlines(mapping->dso, addr, sym) : NULL;
+	bool has_frames = inlines && !list_empty(&inlines->val);
 	struct stack_location *location;
-	struct inline_node *inlines;
-	char name[PATH_MAX], *file = NULL;
 	unsigned int line = 0;
+	char *file = NULL;
 
-	if (!sym) {
-		snprintf(name, sizeof(name), dso__short_name(dso)[0] == '[' ? "%s" : "[%s]",
-			 dso__short_name(dso));
-		function.name = name;
-		return single_frame(table, function, line);
-	}
+	/* Assembly code and BPF have lines that are in no function. */
+	if (sym && !has_frames && table->detail == STACK_DETAIL_ADDRESS)
+		file = get_srcline_split(mapping->dso, addr, &line);
 
-	inlines = dso__parse_addr_inlines(dso, addr, sym);
-	if (inlines && !list_empty(&inlines->val)) {
+	if (has_frames) {
 		location = inline_frames(table, map, addr, inlines);
+	} else if (file) {
+		struct stack_function key = { .name = sym->name, .file = file };
+
+		location = single_frame(table, findnew_function(table, key), line);
 	} else {
-		/* Assembly code can have lines that are in no function. */
-		if (table->detail == STACK_DETAIL_ADDRESS)
-			file = get_srcline_split(dso, addr, &line);
-		function.name = sym->name;
-		function.file = file;
-		location = single_frame(table, function, line);
+		location = single_frame(table, without_lines(table, mapping, map, sym), /*line=*/0);
 	}
 	if (inlines)
 		inline_node__delete(inlines);
@@ -268,63 +281,51 @@ static struct stack_location *resolve(struct stack_table *table, struct map *map
 	return location;
 }
 
-static size_t hash_location(long key, void *ctx __maybe_unused)
-{
-	const struct stack_location *location = (void *)key;
-
-	return (uintptr_t)location->mapping + location->address;
-}
-
-static bool same_location(long key1, long key2, void *ctx __maybe_unused)
-{
-	const struct stack_location *a = (void *)key1, *b = (void *)key2;
-
-	return a->address == b->address && a->mapping == b->mapping;
-}
-
 const struct stack_location *stack_table__location(struct stack_table *table,
 						   struct stack_mapping *mapping, struct map *map,
 						   u64 ip)
 {
-	struct stack_location key = { .mapping = mapping }, *location;
+	u64 address = map ? ip - map__start(map) + mapping->start : ip;
+	u64 key = address + (map ? (u64)mapping->id << 32 : 0);
+	struct stack_location *location;
 
-	key.address = map ? ip - map__start(map) + mapping->start : ip;
-	if (hashmap__find(&table->location_index, &key, &location))
-		return location;
+	hash_for_each_possible(table->locations, location, node, key) {
+		if (location->address == address && location->mapping == mapping)
+			return location;
+	}
 
-	location = map ? resolve(table, map, ip) :
-		   single_frame(table, (struct stack_function){ .name = "[unknown]" }, /*line=*/0);
+	location = map ? resolve(table, mapping, map, ip) :
+		   single_frame(table, stack_table__label(table, "[unknown]", STACK_USER), /*line=*/0);
 	if (!location)
 		return NULL;
 	location->mapping = mapping;
-	location->address = key.address;
-	location->id = hashmap__size(&table->location_index) + 1;
-	list_add_tail(&location->node, &table->locations);
+	location->address = address;
+	location->id = ++table->nr_locations;
+	hash_add(table->locations, &location->node, key);
 	if (mapping)
 		mapping->nr_locations++;
-	return hashmap__add(&table->location_index, location, location) ? NULL : location;
+	return location;
 }
 
 void stack_table__init(struct stack_table *table, enum stack_detail detail)
 {
-	*table = (struct stack_table){ .detail = detail };
+	table->detail = detail;
 	INIT_LIST_HEAD(&table->functions);
 	INIT_LIST_HEAD(&table->mappings);
-	INIT_LIST_HEAD(&table->locations);
 	hashmap__init(&table->function_index, hash_function, same_function, /*ctx=*/NULL);
 	hashmap__init(&table->mapping_index, hash_mapping, same_mapping, /*ctx=*/NULL);
-	hashmap__init(&table->location_index, hash_location, same_location, /*ctx=*/NULL);
 }
 
 void stack_table__exit(struct stack_table *table)
 {
 	struct stack_mapping *mapping;
 
-	list_for_each_entry(mapping, &table->mappings, node)
+	list_for_each_entry(mapping, &table->mappings, node) {
+		addr_cache__clear(&mapping->functions);
 		dso__put(mapping->dso);
+	}
 	hashmap__clear(&table->function_index);
 	hashmap__clear(&table->mapping_index);
-	hashmap__clear(&table->location_index);
 	while (table->blocks) {
 		struct stack_block *block = table->blocks;
 

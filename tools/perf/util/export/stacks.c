@@ -39,7 +39,9 @@ struct summing {
 	const struct stack_location *chain[UNWIND_MAX_FRAMES];
 	int nr;
 	bool is_cut;
+	u64 period;
 	u64 ips[UNWIND_MAX_FRAMES];
+	u32 ids[UNWIND_MAX_FRAMES];
 };
 
 /* Lower is better. "cycles" also stands for "cycles:u" and "cpu_core/cycles/". */
@@ -69,13 +71,14 @@ static bool wants(struct evsel *evsel, void *arg)
 /* Which events have samples is only known at the end, so a better one may turn up. */
 static void start_afresh(struct summing *s, struct evsel *evsel)
 {
-	stack_table__exit(&s->stacks.table);
-	s->stacks = (struct stacks){
-		.is_clock = evsel__is_clock(evsel),
-		.is_off_cpu = evsel__is_offcpu_event(evsel),
-	};
-	stack_table__init(&s->stacks.table, s->format->detail);
+	if (s->evsel) {
+		stack_table__exit(&s->stacks.table);
+		memset(&s->stacks, 0, sizeof(s->stacks));
+		stack_table__init(&s->stacks.table, s->format->detail);
+	}
 	s->evsel = evsel;
+	s->stacks.is_clock = evsel__is_clock(evsel);
+	s->stacks.is_off_cpu = evsel__is_offcpu_event(evsel);
 	s->first_time = ULLONG_MAX;
 	s->last_time = 0;
 	callchain_param_setup(evsel->core.attr.sample_type,
@@ -194,24 +197,29 @@ static int add_own_ip(struct summing *s, struct thread *thread, const struct per
 	return err;
 }
 
-static int compare(u64 id, const struct stack_function *function, const struct stack_node *node)
+struct node_key {
+	const struct stack_function *function;
+	const u32 *ids;
+	u32 nr_ids;
+};
+
+static int compare(const struct node_key *key, const struct stack_node *node)
 {
-	if (id != node->id)
-		return id < node->id ? -1 : 1;
-	if (function == node->function)
-		return 0;
-	return strcmp(function->name, node->function->name) ?:
-	       (int)function->kind - (int)node->function->kind;
+	if (key->function != node->function)
+		return strcmp(key->function->name, node->function->name) ?:
+		       (int)key->function->kind - (int)node->function->kind;
+	if (key->nr_ids != node->nr_ids || !key->nr_ids)
+		return key->nr_ids - node->nr_ids;
+	return memcmp(key->ids, node->ids, key->nr_ids * sizeof(u32));
 }
 
-/* Counts a sample in a child of @parent, and returns that. NULL is passed on. */
-static struct stack_node *descend(struct summing *s, struct stack_node *parent, u64 id,
-				  const struct stack_function *function, u64 period)
+/* Counts the sample in a child of @parent, and returns that. NULL is passed on. */
+static struct stack_node *descend(struct summing *s, struct stack_node *parent, struct node_key key)
 {
 	struct rb_node **link, *above = NULL;
 	struct stack_node *node = NULL;
 
-	if (!parent || !function)
+	if (!parent || !key.function)
 		return NULL;
 
 	for (link = &parent->children.rb_node; *link;) {
@@ -219,50 +227,80 @@ static struct stack_node *descend(struct summing *s, struct stack_node *parent, 
 
 		above = *link;
 		node = rb_entry(above, struct stack_node, rb_node);
-		order = compare(id, function, node);
+		order = compare(&key, node);
 		if (!order)
 			break;
 		link = order < 0 ? &above->rb_left : &above->rb_right;
 	}
 	if (!*link) {
-		node = stack_table__zalloc(&s->stacks.table, sizeof(*node));
+		node = stack_table__zalloc(&s->stacks.table, sizeof(*node) + key.nr_ids * sizeof(u32));
 		if (!node)
 			return NULL;
-		*node = (struct stack_node){ .parent = parent, .function = function, .id = id };
+		node->parent = parent;
+		node->function = key.function;
+		for (; node->nr_ids < key.nr_ids; node->nr_ids++)
+			node->ids[node->nr_ids] = key.ids[node->nr_ids];
 		rb_link_node(&node->rb_node, above, link);
 		rb_insert_color(&node->rb_node, &parent->children);
 	}
 	node->total.samples++;
-	node->total.period += period;
+	node->total.period += s->period;
 	return node;
+}
+
+static int add_by_address(struct summing *s, const struct stack_function *comm,
+			  const struct perf_sample *sample)
+{
+	const u32 thread[] = { sample->pid, sample->tid };
+	struct stack_node *node = descend(s, s->stacks.root, (struct node_key){ comm, thread, 2 });
+
+	for (int i = 0; i < s->nr; i++)
+		s->ids[i] = s->chain[i]->id;
+	return descend(s, node, (struct node_key){ comm, s->ids, s->nr }) ? 0 : -ENOMEM;
+}
+
+static int add_by_name(struct summing *s, const struct stack_function *comm,
+		       const struct perf_sample *sample)
+{
+	struct stack_table *table = &s->stacks.table;
+	struct stack_node *node = s->stacks.root;
+	struct node_key key = {};
+
+	if (s->is_cut && table->detail == STACK_DETAIL_KIND) {
+		key.function = stack_table__label(table, "[cut]", STACK_CUT);
+		node = descend(s, node, key);
+	}
+	key.function = comm;
+	node = descend(s, node, key);
+
+	for (int i = s->nr - 1; i >= 0; i--) {
+		int outermost = s->chain[i]->nr_frames - 1;
+
+		/* As in 'perf script', only callchains show inline frames. */
+		for (int j = outermost; j >= (sample->callchain ? 0 : outermost); j--) {
+			key.function = s->chain[i]->frames[j].function;
+			node = descend(s, node, key);
+		}
+	}
+	return node ? 0 : -ENOMEM;
 }
 
 static int add_to_tree(struct summing *s, struct thread *thread, const struct perf_sample *sample)
 {
-	struct stack_table *table = &s->stacks.table;
-	bool by_address = table->detail == STACK_DETAIL_ADDRESS;
-	struct stack_node *node = &s->stacks.root;
-	u64 period = sample->period;
+	struct stacks *stacks = &s->stacks;
+	const struct stack_function *comm =
+		stack_table__label(&stacks->table, thread__comm_str(thread) ?: "", STACK_COMM);
 
-	node->total.samples++;
-	node->total.period += period;
-	if (s->is_cut && table->detail == STACK_DETAIL_KIND)
-		node = descend(s, node, 0, stack_table__label(table, "[cut chains]", STACK_CUT),
-			       period);
-	node = descend(s, node, by_address ? (u64)sample->pid << 32 | sample->tid : 0,
-		       stack_table__label(table, thread__comm_str(thread) ?: "", STACK_COMM), period);
+	stacks->root = stacks->root ?: stack_table__zalloc(&stacks->table, sizeof(*stacks->root));
+	if (!stacks->root)
+		return -ENOMEM;
 
-	for (int i = s->nr - 1; i >= 0; i--) {
-		const struct stack_location *location = s->chain[i];
-		int outermost = location->nr_frames - 1;
-		/* As in 'perf script', only callchains show inline frames. */
-		int innermost = by_address || !sample->callchain ? outermost : 0;
-
-		for (int j = outermost; j >= innermost; j--)
-			node = descend(s, node, by_address ? location->id : 0,
-				       location->frames[j].function, period);
-	}
-	return node ? 0 : -ENOMEM;
+	s->period = sample->period;
+	stacks->root->total.samples++;
+	stacks->root->total.period += s->period;
+	if (stacks->table.detail == STACK_DETAIL_ADDRESS)
+		return add_by_address(s, comm, sample);
+	return add_by_name(s, comm, sample);
 }
 
 static int take_sample(struct perf_sample *sample, void *arg)
@@ -360,11 +398,11 @@ static int finish(int err, void *arg)
 	struct stacks *stacks = &s->stacks;
 
 	err = err ?: s->err;
-	if (err || !stacks->root.total.period)
+	if (err || !s->evsel || !stacks->root->total.period)
 		return err ?: explain_empty(s);
 
 	unwinder__report(recording->session->machines.host.unwinder);
-	if (!s->wanted && stacks->root.total.samples + recording->nr_other_time <
+	if (!s->wanted && stacks->root->total.samples + recording->nr_other_time <
 			  recording->nr_samples) {
 		pr_warning("Warning: only %s is converted. Choose another with --event: ",
 			   evsel__name(s->evsel));
@@ -405,8 +443,8 @@ int export__stacks(const struct export_opts *opts, const struct stack_format *fo
 		      export__stream(opts, format->is_binary, print, s);
 		if (!err)
 			pr_warning(SUMMARY "Wrote %" PRIu64 " sample%s of %s to '%s' ]\n",
-				   s->stacks.root.total.samples,
-				   s->stacks.root.total.samples == 1 ? "" : "s", s->stacks.event,
+				   s->stacks.root->total.samples,
+				   s->stacks.root->total.samples == 1 ? "" : "s", s->stacks.event,
 				   opts->output);
 		stack_table__exit(&s->stacks.table);
 	}

@@ -3,9 +3,11 @@
 #define __PERF_EXPORT_STACKS_H
 
 /* The samples of one event, summed by their stacks. This outlives the session. */
+#include <linux/hashtable.h>
 #include <linux/list.h>
 #include <linux/rbtree.h>
 
+#include "addr-cache.h"
 #include "build-id.h"
 #include "export.h"
 #include "hashmap.h"
@@ -36,7 +38,7 @@ struct stack_function {
 	const char *name, *file;
 	u32 start_line;
 	enum stack_kind kind;
-	u32 id;
+	u32 id, hash;
 	struct list_head node;
 };
 
@@ -47,6 +49,8 @@ struct stack_mapping {
 	const char *path;
 	char build_id[SBUILD_ID_SIZE];
 	u32 id, nr_locations;
+	/* By the start of their symbol, those functions that have no source lines. */
+	struct addr_cache functions;
 	struct list_head node;
 };
 
@@ -54,7 +58,7 @@ struct stack_location {
 	/* NULL if nothing was mapped there. */
 	struct stack_mapping *mapping;
 	u64 address;
-	struct list_head node;
+	struct hlist_node node;
 	u32 id, nr_frames;
 	/* Innermost first. All but the last are inlined. */
 	struct stack_frame {
@@ -66,11 +70,15 @@ struct stack_location {
 /* Has each of the above once. IDs count from 1, in the order of the lists. */
 struct stack_table {
 	enum stack_detail detail;
-	struct list_head functions, mappings, locations;
-	struct hashmap function_index, mapping_index, location_index;
+	struct list_head functions, mappings;
+	struct hashmap function_index, mapping_index;
+	/* Searched for each frame of each sample. A hashmap takes one more cache miss. */
+	DECLARE_HASHTABLE(locations, 17);
+	u32 nr_locations;
 	struct stack_block *blocks;
 };
 
+/* @table starts zeroed. */
 void stack_table__init(struct stack_table *table, enum stack_detail detail);
 void stack_table__exit(struct stack_table *table);
 
@@ -89,22 +97,26 @@ struct stack_count {
 	u64 samples, period;
 };
 
-/* The call tree. Below its root come the comms, and then their frames from the outermost. */
+/*
+ * The call tree. Below its root come the comms, and then their frames from the
+ * outermost. With STACK_DETAIL_ADDRESS, stacks have too little in common for
+ * that. Then come the threads, and below each a single node for each stack.
+ */
 struct stack_node {
 	struct rb_node rb_node;
-	/* Sorted by @id, then by name. */
+	/* Sorted by name. */
 	struct rb_root children;
 	struct stack_node *parent;
 	const struct stack_function *function;
-	/* With STACK_DETAIL_ADDRESS, that of a location, or a comm's pid << 32 | tid. Else 0. */
-	u64 id;
 	/* With that of its children. */
 	struct stack_count total;
+	/* A thread's pid and tid, or the IDs of a stack's locations from the innermost. */
+	u32 nr_ids, ids[];
 };
 
 struct stacks {
 	struct stack_table table;
-	struct stack_node root;
+	struct stack_node *root;
 	const char *event;
 	/* Periods are nanoseconds, on or off the CPU, rather than a number of events. */
 	bool is_clock, is_off_cpu;
