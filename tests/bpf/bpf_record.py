@@ -8,8 +8,8 @@ import signal
 import subprocess
 import unittest
 
-from bpf_listing import has_feature
-from bpf_live import (PROGRAMS, Live, Terminal, big_program, main,
+from bpf_listing import Terminal, has_feature
+from bpf_live import (PROGRAMS, Live, big_program, main,
                       read_report)
 
 

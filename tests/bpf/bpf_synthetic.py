@@ -204,6 +204,19 @@ class Synthetic(PerfTest):
         for wrong in ("usb", "ub", "SUB", NAME.replace("main", "sub")):
             self.assert_fails(f"have samples:\n  {SUB}\n", wrong)
 
+    def test_names_that_the_kernel_cut(self):
+        name = "bpf_prog_2122232425262728_sys_enter_getpp"
+        for lines, status in (([], 0), ([(BASE, 10, 11)], 255)):
+            section = info_section(7, [(BASE, X86_SUB)], lines)
+            self.write("x86_64", feature(HEADER_BPF_PROG_INFO, section),
+                       feature(HEADER_BPF_BTF, btf_section()),
+                       ksymbol(BASE, len(X86_SUB), name), load(7),
+                       sample(BASE))
+            result = self.perf("annotate", "-i", "data", "--stdio",
+                               "sys_enter_getppid", check=False)
+            self.assertEqual(result.returncode, status)
+            self.assertIn(name, result.stdout + result.stderr)
+
     def test_tui_says_once_what_it_skips(self):
         lost = [(BASE + 0x2000 + 16 * i, f"bpf_prog_{i:016x}_lost")
                 for i in range(20)]
