@@ -35,7 +35,7 @@ HEAD = """
 #define SEC(name) __attribute__((section(name), used))
 #define NOINLINE __attribute__((noinline))
 #define USE(x) asm volatile("" :: "r"(x))
-#define SPIN for (volatile int i = 0; i < 100; i++)
+#define SPIN for (int i = 0; i < 200; i++) USE(i)
 static void *(*lookup)(void *, void *) = (void *)1;
 static long (*loop)(unsigned int, void *, void *, long) = (void *)181;
 char _license[] SEC("license") = "GPL";
@@ -48,13 +48,15 @@ const volatile int variant, setting = 4;
 NO_BTF = """
 static NOINLINE int sub(void)
 {
-    SPIN USE(&second); // second
+    SPIN;
+    USE(&second); // second
     return hidden; // hidden
 }
 
 SEC("tc") int plain(void)
 {
-    SPIN USE(&first); // first
+    SPIN;
+    USE(&first); // first
     return sub();
 }
 """
@@ -62,7 +64,8 @@ SEC("tc") int plain(void)
 PROGRAMS = NO_BTF + """
 static long callback(unsigned int n, void *unused)
 {
-    SPIN USE(&hash); // hash
+    SPIN;
+    USE(&hash); // hash
     return 0;
 }
 
