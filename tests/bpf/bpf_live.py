@@ -13,7 +13,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from bpf_listing import (PerfTest, Terminal, built_in_disassemblers,
-                         disassemblers, has_feature, run_tests, run_to_end, skip)
+                         disassemblers, has_feature, run_tests, run_to_end,
+                         skip)
 
 PROGRAMS = """
 #define SEC(name) __attribute__((section(name), used))

@@ -217,7 +217,7 @@ class Maps(Live):
 
     def test_stock_reads_and_copies(self):
         maps = self.record_loaded()
-        script = subprocess.run([STOCK, "script", "-i", "data", "-F", "ip,sym"],
+        script = subprocess.run([STOCK, "script", "-i", "data", "-Fip,sym"],
                                 cwd=self.dir, env=self.environment(),
                                 capture_output=True, text=True, check=True)
         self.assertIn("_mapper", script.stdout)
@@ -248,9 +248,9 @@ class Maps(Live):
     def test_top(self):
         process, _ = self.load(msecs=60000)
         process.send_signal(signal.SIGCONT)
+        name = re.findall(r"bpf_prog_\w+_plain", self.read("report"))[-1]
         top = Terminal(self, "perf", "top", "-e", "cpu-clock:k", "-d", "1",
-                       "-p", str(process.pid), "--dsos",
-                       re.findall(r"bpf_prog_\w+_plain", self.read("report"))[-1])
+                       "-p", str(process.pid), "--dsos", name)
         top.expect(r"% .*_plain")
         top.press("Home", "Home", "a")
         top.expect(r"# first in map progs.data")

@@ -204,6 +204,10 @@ class Synthetic(PerfTest):
         for wrong in ("usb", "ub", "SUB", NAME.replace("main", "sub")):
             self.assert_fails(f"have samples:\n  {SUB}\n", wrong)
 
+        self.write_program(more=[ksymbol(BASE + 0x2000, 8, "\x1b[2J%s%n"),
+                                 sample(BASE + 0x2000)])
+        self.assert_fails("have samples:\n  ?[2J%s%n\n", "2J")
+
     def test_names_that_the_kernel_cut(self):
         name = "bpf_prog_2122232425262728_sys_enter_getpp"
         for lines, status in (([], 0), ([(BASE, 10, 11)], 255)):

@@ -111,7 +111,8 @@ static char *describe(const struct bpf_constant *constant)
 			printed = scnprintf(text, sizeof(text), "%.*s+%#" PRIx64 " in ", len,
 					    constant->variable, constant->value);
 		else
-			printed = scnprintf(text, sizeof(text), "%.*s in ", len, constant->variable);
+			printed = scnprintf(text, sizeof(text), "%.*s in ", len,
+					    constant->variable);
 	}
 
 	/* The ID tells maps of one name apart, and is what bpftool takes. */

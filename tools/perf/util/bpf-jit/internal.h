@@ -2,13 +2,15 @@
 #ifndef __PERF_BPF_JIT_INTERNAL_H
 #define __PERF_BPF_JIT_INTERNAL_H
 
+#include <linux/bits.h>
+
 #include "bpf-jit.h"
 
 /* The kernel allows 256. Info with more than this is damaged. */
 #define BPF_PROG_MAX_FUNCS 4096
 
 /* In perf_bpil.arrays: the data ends in struct bpf_constant entries and this tail. */
-#define PERF_BPIL_HAS_CONSTANTS	(1ULL << 63)
+#define PERF_BPIL_HAS_CONSTANTS	BIT_ULL(63)
 #define BPF_CONSTANTS_VERSION	1
 
 struct bpf_constants_tail {
