@@ -117,6 +117,31 @@ test_branch_stacks() {
 	echo "Branch stacks [Success]"
 }
 
+test_lambda() {
+	if ! command -v g++ > /dev/null
+	then
+		echo "Lambda [Skipped: there is no g++]"
+		return
+	fi
+	cat > lambda.cc <<- 'END'
+	volatile int sink;
+	int main(int argc, char **argv) {
+		[argc,
+		 argv]() __attribute__((ATTR)) {
+			for (int i = 0; i < 200000000; i++) sink += argc;
+		}();
+	}
+	END
+	for attribute in noinline always_inline
+	do
+		g++ -O2 -g -DATTR=$attribute lambda.cc -o lambda
+		perf record -q -N -e cpu-clock:u -o lambda.data ./lambda
+		convert -i lambda.data --binary lambda || fail "a lambda with $attribute"
+		grep -qE '^ +2(\.[0-9]+)?: [1-9]' profile || fail "lines of a lambda with $attribute"
+	done
+	echo "Lambda [Success]"
+}
+
 test_two_binaries() {
 	cc -O0 -g -Wl,--build-id -Dstep=hop prog.c -o second
 	perf record -q -N -e cpu-clock:u -o both sh -c './prog 20000000; ./second 20000000'
@@ -145,6 +170,15 @@ test_refusals() {
 	cc -O1 -Wl,--build-id prog.c -o bare
 	expect_refusal "no line tables" -i sampled --binary bare
 
+	if command -v dwz > /dev/null
+	then
+		cp prog small
+		cp prog twin
+		dwz -m common small twin
+		rm common
+		expect_refusal "dwz file common" -i sampled --binary small
+	fi
+
 	cc -O1 -g -Wl,--build-id prog.c -o other
 	expect_refusal "never ran" -i sampled --binary other
 	mv other prog
@@ -162,6 +196,7 @@ test_refusals() {
 test_plain_samples
 test_gcov
 test_branch_stacks
+test_lambda
 test_two_binaries
 test_stdout
 test_refusals

@@ -10,7 +10,6 @@
 #include <linux/kernel.h>
 
 #include "binary.h"
-#include "dwarf-aux.h"
 #include "dwarf/dwarf.h"
 
 /* Both compilers keep this much of the distance from a function's declaration. */
@@ -36,12 +35,20 @@ static struct autofdo_discriminator decode(const struct attribution *at,
 	return autofdo_discriminator__decode(at->body->format, pos->discriminator);
 }
 
+static bool is_declared(const struct attribution *at, struct dwarf_scope *scope)
+{
+	unsigned int line;
+
+	/* A body without a declaration is not used at all. */
+	return !scope->caller || dwarf_index__decl_line(at->index, scope, &line);
+}
+
 static struct autofdo_position position_in(const struct attribution *at, struct dwarf_scope *scope,
 					   const struct source_pos *pos)
 {
-	int decl_line = 0;
+	unsigned int decl_line = 0;
 
-	dwarf_decl_line(&scope->die, &decl_line);
+	dwarf_index__decl_line(at->index, scope, &decl_line);
 	return (struct autofdo_position){
 		.line = (pos->line - decl_line) & LINE_MASK,
 		.discriminator = decode(at, pos).base,
@@ -78,9 +85,8 @@ static struct autofdo_node *enter_scope(const struct attribution *at, struct dwa
 		return NULL;
 
 	node->weight += weight;
-	/* Not dwarf_decl_file(), which aborts on split DWARF in libdw 0.188. */
 	if (at->with_files)
-		autofdo_node__add_file(node, die_get_decl_file(&scope->die));
+		autofdo_node__add_file(node, dwarf_index__decl_file(at->index, scope));
 	return node;
 }
 
@@ -116,7 +122,7 @@ static int add_code(const struct attribution *at, struct dwarf_scope *scope, u64
 	count *= discriminator.factor;
 	/* By the byte, as in the profiles that LLVM's inliner is tuned for. */
 	node = enter_scope(at, scope, max(sum, count));
-	if (node && !pos->line)
+	if (node && (!pos->line || !is_declared(at, scope)))
 		return 0;
 
 	if (node)
@@ -189,7 +195,7 @@ static int add_target(struct attribution *at, struct autofdo_body *caller, u64 a
 
 	at->body = caller;
 	err = dwarf_index__find_line(at->index, addr, &pos) ?: find_scope(at, addr, &scope);
-	if (err || !scope || !pos.line)
+	if (err || !scope || !pos.line || !is_declared(at, scope))
 		return err == -ENOENT ? 0 : err;
 
 	autofdo_coverage__mark(at->coverage, caller);

@@ -13,6 +13,7 @@
 #include "debug.h"
 #include "dso.h"
 #include "dwarf/dwarf.h"
+#include "dwarf/zstd.h"
 #include "intel-pt-decoder/intel-pt-insn-decoder.h"
 #include "symbol.h"
 
@@ -169,6 +170,14 @@ static int open_dwarf(struct autofdo_binary *binary)
 {
 	Dwfl *dwfl = dso__libdw_dwfl(binary->dso);
 	Dwfl_Module *mod = dwfl ? dwfl_addrmodule(dwfl, binary->code_start & INT64_MAX) : NULL;
+	const char *dwz;
+	Dwarf_Addr bias;
+
+	/* dso__libdw_dwfl() has said why. */
+	if (mod && dwarf_zstd__is_unread(dwfl_module_getelf(mod, &bias))) {
+		pr_err("Cannot read the DWARF of '%s'.\n", binary->name);
+		return -EBADMSG;
+	}
 
 	binary->index = mod ? dwarf_index__new(mod) : NULL;
 	if (mod && !binary->index && errno == ENOMEM)
@@ -184,6 +193,13 @@ static int open_dwarf(struct autofdo_binary *binary)
 		return -ENODATA;
 	}
 
+	dwz = dwarf_index__missing_dwz(binary->index);
+	if (dwz) {
+		pr_err("Part of the DWARF of '%s' is in the dwz file %s, which is missing or from another build.\n",
+		       binary->name, dwz);
+		return -ENODATA;
+	}
+
 	/* Only for its symbols, so this may fail. */
 	symsrc__init(&binary->debug_file, binary->dso,
 		     dwfl_module_info(mod, NULL, NULL, NULL, NULL, NULL, NULL, NULL),
@@ -191,11 +207,29 @@ static int open_dwarf(struct autofdo_binary *binary)
 	return 0;
 }
 
+static bool has_section(struct symsrc *ss, const char *name)
+{
+	GElf_Shdr shdr;
+
+	return ss->elf && elf_section_by_name(ss->elf, &ss->ehdr, &shdr, name, NULL);
+}
+
+static int check_probes(struct autofdo_binary *binary)
+{
+	if (!has_section(&binary->file, ".pseudo_probe") &&
+	    !has_section(&binary->debug_file, ".pseudo_probe"))
+		return 0;
+
+	pr_err("'%s' has pseudo probes, and needs a profile by probe, which llvm-profgen makes. For one by line, build it without -fpseudo-probe-for-profiling.\n",
+	       binary->name);
+	return -EINVAL;
+}
+
 int autofdo_binary__open(struct autofdo_binary *binary, const char *name)
 {
 	*binary = (struct autofdo_binary){ .name = name };
 	return open_elf(binary) ?: read_segments(binary) ?: open_dwarf(binary) ?:
-	       read_symbols(binary);
+	       check_probes(binary) ?: read_symbols(binary);
 }
 
 void autofdo_binary__close(struct autofdo_binary *binary)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile.h"
 
-#include <dwarf.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +10,6 @@
 
 #include "binary.h"
 #include "bisect.h"
-#include "dwarf-aux.h"
 #include "dwarf/dwarf.h"
 #include "intlist.h"
 
@@ -22,14 +20,8 @@ struct autofdo_step {
 
 const char *autofdo_scope__name(struct dwarf_scope *scope)
 {
-	Dwarf_Attribute attr;
-	const char *name = die_get_linkage_name(&scope->die);
+	const char *name = dwarf_scope__name(scope);
 
-	/* Before DWARF 4. */
-	if (!name && dwarf_attr_integrate(&scope->die, DW_AT_MIPS_linkage_name, &attr))
-		name = dwarf_formstring(&attr);
-	if (!name)
-		name = dwarf_diename(&scope->die);
 	return name && *name ? name : NULL;
 }
 
@@ -65,14 +57,14 @@ static struct autofdo_body *new_body(const struct autofdo_binary *binary, struct
 	const char *name = NULL, *symbol = NULL;
 	Dwarf_Addr base, entry = 0, end;
 	struct autofdo_body *body;
+	unsigned int line;
 	size_t len = 0;
-	int line;
 
 	/*
 	 * Lines count from the declaration. A body without one stays nameless, and
 	 * unused. The .cold part may lie lower, but it is never listed first.
 	 */
-	if (!dwarf_decl_line(&scope->die, &line) &&
+	if (dwarf_index__decl_line(binary->index, scope, &line) &&
 	    dwarf_ranges(&scope->die, 0, &base, &entry, &end) > 0)
 		name = find_name(binary, scope, entry, &symbol);
 	if (name || symbol)

@@ -76,6 +76,9 @@ const char *dwarf_index__missing_dwz(struct dwarf_index *index);
  */
 int dwarf_index__find_line(struct dwarf_index *index, u64 addr, struct source_pos *pos);
 
+/* Of the rows of the line table that start at @addr, gives number @view, if there is one. */
+bool dwarf_index__find_view(struct dwarf_index *index, u64 addr, u64 view, struct source_pos *pos);
+
 /**
  * dwarf_index__find_scope - the innermost function at @addr
  *
@@ -85,6 +88,12 @@ int dwarf_index__find_line(struct dwarf_index *index, u64 addr, struct source_po
  * or -ENOMEM.
  */
 int dwarf_index__find_scope(struct dwarf_index *index, u64 addr, struct dwarf_scope **scope);
+
+/* Stores the line at which the function of @scope is declared. Returns false if unknown. */
+bool dwarf_index__decl_line(struct dwarf_index *index, struct dwarf_scope *scope,
+			    unsigned int *line);
+/* The file of that line, or NULL. This is much slower. */
+const char *dwarf_index__decl_file(struct dwarf_index *index, struct dwarf_scope *scope);
 
 typedef int (*dwarf_index_line_cb)(u64 start, u64 end, const struct source_pos *pos, void *arg);
 

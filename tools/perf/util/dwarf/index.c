@@ -529,6 +529,14 @@ int dwarf_index__find_line(struct dwarf_index *index, u64 addr, struct source_po
 	return dwarf_lines__find(unit->lines, addr + index->bias, pos, &end) ? 0 : -ENOENT;
 }
 
+bool dwarf_index__find_view(struct dwarf_index *index, u64 addr, u64 view, struct source_pos *pos)
+{
+	struct unit *unit;
+
+	return !find_unit(index, addr, &unit) && unit__lines(index, unit) &&
+	       dwarf_lines__find_view(unit->lines, addr + index->bias, view, pos);
+}
+
 int dwarf_index__find_scope(struct dwarf_index *index, u64 addr, struct dwarf_scope **scope)
 {
 	const struct range_map_entry *range;

@@ -294,13 +294,9 @@ static int read_header(struct reader *r, struct line_header *header, struct dwar
 	       read_paths_v5(&fields, header, &lines->files);
 }
 
-/* Append @row to the sequence that begins at row @first. */
-static int add_row(struct dwarf_lines *lines, size_t first, struct line_row *row)
+static int add_row(struct dwarf_lines *lines, struct line_row *row)
 {
-	/* Of several rows for one address, only the last covers any code. */
-	if (lines->nr_rows > first && lines->rows[lines->nr_rows - 1].addr == row->addr)
-		lines->nr_rows--;
-	else if (realloc_array_as_needed(lines->rows, lines->rows_capacity, lines->nr_rows, NULL))
+	if (realloc_array_as_needed(lines->rows, lines->rows_capacity, lines->nr_rows, NULL))
 		return -ENOMEM;
 
 	lines->rows[lines->nr_rows++] = *row;
@@ -339,7 +335,7 @@ static int read_sequence(struct reader *r, const struct line_header *header,
 			opcode -= header->opcode_base;
 			row.addr += opcode / header->line_range * header->insn_size;
 			row.line += opcode % header->line_range + header->line_base;
-			err = add_row(lines, first, &row);
+			err = add_row(lines, &row);
 			continue;
 		}
 
@@ -348,10 +344,14 @@ static int read_sequence(struct reader *r, const struct line_header *header,
 			extended = read_part(r, read_uleb(r));
 			switch (read_uint(&extended, 1)) {
 			case DW_LNE_end_sequence:
-				return add_row(lines, first, &row) ?:
+				return add_row(lines, &row) ?:
 				       end_sequence(lines, first, header->sections->code_start);
 			case DW_LNE_set_address:
 				row.addr = read_uint(&extended, extended.end - extended.pos);
+				/* Views count from here, not from the last function's end. */
+				while (lines->nr_rows > first &&
+				       lines->rows[lines->nr_rows - 1].addr == row.addr)
+					lines->nr_rows--;
 				break;
 			case DW_LNE_define_file:
 				name = read_string(&extended);
@@ -365,7 +365,7 @@ static int read_sequence(struct reader *r, const struct line_header *header,
 			}
 			break;
 		case DW_LNS_copy:
-			err = add_row(lines, first, &row);
+			err = add_row(lines, &row);
 			break;
 		case DW_LNS_advance_pc:
 			row.addr += read_uleb(r) * header->insn_size;
@@ -457,7 +457,10 @@ bool dwarf_lines__find(struct dwarf_lines *lines, u64 addr, struct source_pos *p
 		return false;
 	}
 
-	/* The first row starts at or below @addr, and the last one above it. */
+	/*
+	 * The first row starts at or below @addr, and the last one above it. Of
+	 * several rows for one address, only the last covers any code.
+	 */
 	row = &lines->rows[range->value];
 	row += bisect(i, row->nr_following - 1, row[i + 1].addr <= addr);
 
@@ -465,5 +468,26 @@ bool dwarf_lines__find(struct dwarf_lines *lines, u64 addr, struct source_pos *p
 	pos->line = row->line;
 	pos->discriminator = row->discriminator;
 	*end = min(row[1].addr, range->end);
+	return true;
+}
+
+bool dwarf_lines__find_view(struct dwarf_lines *lines, u64 addr, u64 view, struct source_pos *pos)
+{
+	const struct range_map_entry *range = range_map__find(&lines->sequence_map, addr);
+	const struct line_row *row;
+	size_t first;
+
+	if (!range)
+		return false;
+
+	row = &lines->rows[range->value];
+	first = bisect(i, row->nr_following, row[i].addr < addr);
+	if (view >= row->nr_following - first || row[first + view].addr != addr)
+		return false;
+
+	row += first + view;
+	pos->file = dwarf_lines__file(lines, row->file);
+	pos->line = row->line;
+	pos->discriminator = row->discriminator;
 	return true;
 }

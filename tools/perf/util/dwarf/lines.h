@@ -50,4 +50,7 @@ const char *dwarf_lines__file(struct dwarf_lines *lines, u64 nr);
  */
 bool dwarf_lines__find(struct dwarf_lines *lines, u64 addr, struct source_pos *pos, u64 *end);
 
+/* Of the rows that start at @addr, gives number @view. Returns false if there is none. */
+bool dwarf_lines__find_view(struct dwarf_lines *lines, u64 addr, u64 view, struct source_pos *pos);
+
 #endif /* __PERF_DWARF_LINES_H */
