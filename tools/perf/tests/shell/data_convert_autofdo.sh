@@ -117,6 +117,15 @@ test_branch_stacks() {
 	echo "Branch stacks [Success]"
 }
 
+test_dropped() {
+	echo 'int main(void) { return 0; }' > declared.c
+	cc -g -Dmain=unused -c declared.c
+	cc -O0 prog.c declared.o -o partly
+	perf record -q -N -e cpu-clock:u -o partly.data ./partly 20000000
+	expect_refusal "for one, has no line tables" -i partly.data --binary partly
+	echo "Dropped samples [Success]"
+}
+
 test_lambda() {
 	if ! command -v g++ > /dev/null
 	then
@@ -196,6 +205,7 @@ test_refusals() {
 test_plain_samples
 test_gcov
 test_branch_stacks
+test_dropped
 test_lambda
 test_two_binaries
 test_stdout

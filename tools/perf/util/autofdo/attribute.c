@@ -19,7 +19,7 @@ struct attribution {
 	struct autofdo_coverage *coverage;
 	struct dwarf_index *index;
 	struct autofdo_set *functions;
-	bool with_files;
+	enum autofdo_format format;
 	/* How many bodies the binaries before this one have. */
 	u32 earlier;
 	/* The body at hand. */
@@ -57,9 +57,14 @@ static struct autofdo_position position_in(const struct attribution *at, struct 
 
 static struct autofdo_node *function_of(const struct attribution *at, struct autofdo_body *body)
 {
-	struct autofdo_node *function = autofdo_set__findnew_name(at->functions, body->name);
 	u32 rank = at->earlier + body->rank;
+	struct autofdo_node *function;
 
+	/* Up to version 15, GCC looks for the counts of "f._omp_fn.0" in "f". */
+	if (at->format < AUTOFDO_FORMAT_GCOV3)
+		*strchrnul(body->name + 1, '.') = '\0';
+
+	function = autofdo_set__findnew_name(at->functions, body->name);
 	if (function && (!function->rank || rank < function->rank))
 		function->rank = rank;
 	return function;
@@ -85,7 +90,7 @@ static struct autofdo_node *enter_scope(const struct attribution *at, struct dwa
 		return NULL;
 
 	node->weight += weight;
-	if (at->with_files)
+	if (at->format == AUTOFDO_FORMAT_GCOV3)
 		autofdo_node__add_file(node, dwarf_index__decl_file(at->index, scope));
 	return node;
 }
@@ -122,8 +127,12 @@ static int add_code(const struct attribution *at, struct dwarf_scope *scope, u64
 	count *= discriminator.factor;
 	/* By the byte, as in the profiles that LLVM's inliner is tuned for. */
 	node = enter_scope(at, scope, max(sum, count));
-	if (node && (!pos->line || !is_declared(at, scope)))
+	if (node && !pos->line)
 		return 0;
+	if (node && !is_declared(at, scope)) {
+		at->coverage->has_undeclared |= count > 0;
+		return 0;
+	}
 
 	if (node)
 		node = autofdo_set__findnew(&node->lines, position_in(at, scope, pos), "");
@@ -248,13 +257,13 @@ static int estimate_entries(const struct attribution *at, struct autofdo_body *b
 }
 
 int autofdo__attribute(struct autofdo_coverage *coverage, const struct autofdo_pairs *branches,
-		       bool with_files, u32 earlier, struct autofdo_set *functions)
+		       enum autofdo_format format, u32 earlier, struct autofdo_set *functions)
 {
 	struct attribution at = {
 		.coverage = coverage,
 		.index = coverage->binary->index,
 		.functions = functions,
-		.with_files = with_files,
+		.format = format,
 		.earlier = earlier,
 	};
 	struct autofdo_body *body;

@@ -6,7 +6,7 @@
 #include "symsrc.h"
 
 struct autofdo_symbol {
-	u64 addr;
+	u64 addr, size;
 	const char *name;
 };
 

@@ -22,6 +22,9 @@
 
 #define SUMMARY "[ perf data convert: "
 #define MAX_WARNINGS 3
+/* Dropping this much of a binary's ranges is worth a warning, unless they are very few. */
+#define LARGE_PERCENT 10
+#define FEW_RANGES 10
 
 struct conversion {
 	const struct export_opts *files;
@@ -164,6 +167,39 @@ static void print_dropped(const struct conversion *c)
 	}
 }
 
+/* Returns @nr as a percentage of the binary's ranges, if that is large. Otherwise 0. */
+static unsigned int large_share(const struct conversion *c, const struct autofdo_coverage *coverage,
+				u64 nr)
+{
+	u64 all = coverage->nr_used + coverage->nr_impossible + coverage->nr_without_line;
+	unsigned int percent = nr ? nr * 100 / all : 0;
+
+	/* Such as the start-up code of a program whose work is done in a library. */
+	if (coverage->nr_used && (nr < FEW_RANGES || nr < c->nr_used / 100))
+		return 0;
+	return percent >= LARGE_PERCENT ? percent : 0;
+}
+
+/* Returns false if there is little to explain. */
+static bool explain_loss(struct conversion *c, const struct autofdo_coverage *coverage,
+			 const struct autofdo_tally *tally)
+{
+	struct autofdo_loss loss;
+
+	if (!large_share(c, coverage, coverage->nr_without_line) && !coverage->has_undeclared)
+		return false;
+
+	autofdo_loss__find(&loss, coverage->binary, tally, c->samples.with_branches);
+	if (!large_share(c, coverage, loss.count))
+		return false;
+
+	complain(c, "%u%% of the %s in '%s' are dropped. %s, for one, %s.\n",
+		 large_share(c, coverage, loss.count),
+		 c->samples.with_branches ? "ranges" : "samples", coverage->binary->name,
+		 loss.example, loss.explanation);
+	return true;
+}
+
 /* An empty profile would silently make the whole program cold. */
 static void explain_empty(struct conversion *c, const struct autofdo_coverage *coverage,
 			  const struct autofdo_tally *tally)
@@ -176,9 +212,9 @@ static void explain_empty(struct conversion *c, const struct autofdo_coverage *c
 	} else if (coverage->missing_dwo) {
 		complain(c, "'%s' has split DWARF, and %s is missing or from another build.\n",
 			 binary, coverage->missing_dwo);
-	} else if (coverage->nr_without_line > coverage->nr_impossible) {
-		complain(c, "The sampled code of '%s' has no line tables or no function declarations. Build it with -g, or with clang's -gline-tables-only -fdebug-info-for-profiling.\n",
-			 binary);
+	} else if (coverage->nr_without_line > coverage->nr_impossible &&
+		   explain_loss(c, coverage, tally)) {
+		return;
 	} else if (coverage->nr_impossible) {
 		complain(c, "The branches yield no ranges that '%s' can run. Were they filtered, or was it rebuilt?\n",
 			 binary);
@@ -203,9 +239,27 @@ static void explain_gaps(struct conversion *c, const struct autofdo_coverage *co
 	if (coverage->missing_dwo) {
 		complain(c, "some functions are left out, as %s is missing or from another build.\n",
 			 coverage->missing_dwo);
-	} else if (coverage->nr_impossible > coverage->nr_used) {
-		complain(c, "most ranges are impossible. Is '%s' the binary that ran?\n", binary);
+	} else {
+		explain_loss(c, coverage, tally);
 	}
+	if (large_share(c, coverage, coverage->nr_impossible))
+		complain(c, "%u%% of the ranges in '%s' are impossible. Were the branches filtered, or was it rebuilt?\n",
+			 large_share(c, coverage, coverage->nr_impossible), binary);
+}
+
+static int explain_namesakes(struct conversion *c)
+{
+	struct autofdo_declaration pair[2];
+	int nr = autofdo__find_namesakes(c->coverages, c->nr_binaries, pair);
+
+	if (nr > 0)
+		complain(c, "different functions share %d name%s, and so their counts, such as %s at %s:%u and %s:%u. %s.\n",
+			 nr, plural(nr), pair[0].body->name, pair[0].file, pair[0].line,
+			 pair[1].file, pair[1].line,
+			 pair[0].binary != pair[1].binary ? "Convert their binaries separately" :
+			 c->format != AUTOFDO_FORMAT_LLVM ? "Rename one, if they are hot" :
+			 "Build with -funique-internal-linkage-names");
+	return min(nr, 0);
 }
 
 static void print_summary(const struct conversion *c)
@@ -258,12 +312,6 @@ static int find_functions(struct conversion *c)
 		samples->fates[AUTOFDO_NO_LINE] = nr;
 		samples->fates[AUTOFDO_USED] -= nr;
 	}
-	for (size_t i = 0; i < c->nr_binaries; i++) {
-		if (c->coverages[i].nr_used)
-			explain_gaps(c, &c->coverages[i], &samples->tallies[i]);
-		else
-			explain_empty(c, &c->coverages[i], &samples->tallies[i]);
-	}
 	return 0;
 }
 
@@ -274,12 +322,18 @@ static int make_profile(struct conversion *c)
 	int err = c->nr_used ? choose_format(c) : -ENODATA;
 	u32 nr_bodies = 0;
 
+	err = err ?: explain_namesakes(c);
 	for (size_t i = 0; !err && i < c->nr_binaries; i++) {
 		err = autofdo__attribute(&c->coverages[i],
 					 samples->with_ips ? NULL : &samples->tallies[i].branches,
-					 /*with_files=*/c->format == AUTOFDO_FORMAT_GCOV3,
-					 nr_bodies, &c->functions);
+					 c->format, nr_bodies, &c->functions);
 		nr_bodies += c->coverages[i].nr_bodies;
+	}
+	for (size_t i = 0; err != -ENOMEM && i < c->nr_binaries; i++) {
+		if (c->coverages[i].nr_used)
+			explain_gaps(c, &c->coverages[i], &samples->tallies[i]);
+		else
+			explain_empty(c, &c->coverages[i], &samples->tallies[i]);
 	}
 	count_hidden_warnings(c);
 	if (!c->nr_used)

@@ -52,6 +52,22 @@ static const char *find_name(const struct autofdo_binary *binary, struct dwarf_s
 	return name;
 }
 
+/* The length without the suffixes that a function gets after its profile is read. */
+static size_t original_length(const char *symbol)
+{
+	static const char * const suffixes[] = {
+		".cold", ".constprop.", ".isra.", ".llvm.", ".localalias", ".lto_priv.", ".part.",
+	};
+
+	for (const char *dot = strchr(symbol, '.'); dot; dot = strchr(dot + 1, '.')) {
+		for (size_t i = 0; dot > symbol && i < ARRAY_SIZE(suffixes); i++) {
+			if (strstarts(dot, suffixes[i]))
+				return dot - symbol;
+		}
+	}
+	return strlen(symbol);
+}
+
 static struct autofdo_body *new_body(const struct autofdo_binary *binary, struct dwarf_scope *scope)
 {
 	const char *name = NULL, *symbol = NULL;
@@ -68,7 +84,7 @@ static struct autofdo_body *new_body(const struct autofdo_binary *binary, struct
 	    dwarf_ranges(&scope->die, 0, &base, &entry, &end) > 0)
 		name = find_name(binary, scope, entry, &symbol);
 	if (name || symbol)
-		len = name ? strlen(name) : strcspn(symbol, ".") ?: strlen(symbol);
+		len = name ? strlen(name) : original_length(symbol);
 
 	body = zalloc(sizeof(*body) + len + 1);
 	if (!body)

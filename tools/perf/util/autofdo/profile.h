@@ -65,6 +65,8 @@ struct autofdo_coverage {
 	u64 nr_used, nr_impossible, nr_without_line;
 	/* A .dwo file whose absence is a cause of the last, or NULL. */
 	const char *missing_dwo;
+	/* Some used ranges are in inlined functions whose lines cannot be numbered. */
+	bool has_undeclared;
 	/* What the compiler of most of the used ranges reads. */
 	enum autofdo_format format;
 };
@@ -135,12 +137,34 @@ void autofdo_set__exit(struct autofdo_set *set);
 
 /*
  * Adds the source positions of what ran to @functions. Returns 0 or -ENOMEM.
- * Source files are looked up only @with_files, and last as long as the binary.
+ * Source files are looked up only if @format has them, and last as long as the binary.
  * @branches is NULL if the samples were plain IPs. @earlier is the number of
  * bodies that @functions has from other binaries.
  */
 int autofdo__attribute(struct autofdo_coverage *coverage, const struct autofdo_pairs *branches,
-		       bool with_files, u32 earlier, struct autofdo_set *functions);
+		       enum autofdo_format format, u32 earlier, struct autofdo_set *functions);
+
+/* The ranges of a binary that have no source position. */
+struct autofdo_loss {
+	u64 count;
+	/* Some code that the chief cause applies to, and the rest of a sentence about it. */
+	char example[128];
+	const char *explanation;
+};
+
+void autofdo_loss__find(struct autofdo_loss *loss, const struct autofdo_binary *binary,
+			const struct autofdo_tally *tally, bool with_branches);
+
+struct autofdo_declaration {
+	const struct autofdo_binary *binary;
+	struct autofdo_body *body;
+	const char *file;
+	unsigned int line;
+};
+
+/* Returns how many names belong to several functions that ran, or -ENOMEM. Gives one pair. */
+int autofdo__find_namesakes(const struct autofdo_coverage *coverages, size_t nr_coverages,
+			    struct autofdo_declaration example[2]);
 
 /* A writer returns 0 or -ENOMEM, and leaves other errors in @out. */
 int autofdo__write_llvm_text(FILE *out, const struct autofdo_set *functions);

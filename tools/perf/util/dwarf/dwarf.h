@@ -118,5 +118,6 @@ const char *dwarf_index__missing_dwo(struct dwarf_index *index, u64 addr);
 
 /* The DW_AT_producer of the unit at @addr, or NULL. */
 const char *dwarf_index__producer(struct dwarf_index *index, u64 addr);
+bool dwarf_index__is_assembly(struct dwarf_index *index, u64 addr);
 
 #endif /* __PERF_DWARF_DWARF_H */

@@ -609,3 +609,11 @@ const char *dwarf_index__producer(struct dwarf_index *index, u64 addr)
 
 	return find_unit(index, addr, &unit) ? NULL : attr_string(&unit->root, DW_AT_producer);
 }
+
+bool dwarf_index__is_assembly(struct dwarf_index *index, u64 addr)
+{
+	struct unit *unit;
+
+	return !find_unit(index, addr, &unit) &&
+	       attr_number(&unit->root, DW_AT_language, 0) == DW_LANG_Mips_Assembler;
+}
