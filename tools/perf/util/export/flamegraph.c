@@ -127,7 +127,14 @@ static size_t utf8_prefix(const char *text, int nr)
 	return len;
 }
 
-/* Returns the name without its template arguments, in @buf, or else as it is. */
+/* Not as in Rust's <T as Trait>, Go's pkg.(*T) or operator<. */
+static bool opens_arguments(const char *name, const char *at)
+{
+	return at > name && (isalnum(at[-1]) || strchr("_>)", at[-1])) &&
+	       (at - name < 8 || !strstarts(at - 8, "operator"));
+}
+
+/* Returns @name without the arguments of templates and functions, in @buf, or as it is. */
 static const char *abridge(const char *name, char buf[MAX_LABEL])
 {
 	size_t len = 0;
@@ -136,16 +143,25 @@ static const char *abridge(const char *name, char buf[MAX_LABEL])
 	for (const char *at = name; *at; at++) {
 		if (len + 2 >= MAX_LABEL)
 			return name;
-		level -= level && *at == '>';
+		level -= level && (*at == '>' || *at == ')');
 		if (!level)
 			buf[len++] = *at;
-		/* Not Rust's <T as Trait>, nor operator<. */
-		if (*at == '<' && (level || (at > name && (isalnum(at[-1]) || at[-1] == '_') &&
-					     (at - name < 8 || !strstarts(at - 8, "operator")))))
-			level++;
+		level += (*at == '<' || *at == '(') && (level || opens_arguments(name, at));
 	}
 	buf[len] = '\0';
 	return level ? name : buf;
+}
+
+/* What follows the last "::" of C++ and Rust, or ")." of Go. */
+static const char *unqualified(const char *name)
+{
+	const char *last = name;
+
+	for (const char *at = name; *at; at++) {
+		if ((strstarts(at, "::") || strstarts(at, ").")) && at[2])
+			last = at + 2;
+	}
+	return last;
 }
 
 static double width_of(const struct stacks *stacks, u64 period)
@@ -176,6 +192,8 @@ static void print_box(struct outbuf *out, const struct stacks *stacks,
 
 		if (name[utf8_prefix(name, room)])
 			name = abridge(name, buf);
+		if (name[utf8_prefix(name, room)])
+			name = unqualified(name);
 		fits = !name[utf8_prefix(name, room)];
 		print(out, "<text x=\"%.1f\" y=\"%d\">", x + 3, y + ROW - 5);
 		print_text(out, name, utf8_prefix(name, fits ? room : room - 1));

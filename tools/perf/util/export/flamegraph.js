@@ -129,7 +129,8 @@ function drawBox(to, box) {
 		fill: color, class: (box.isNarrow ? 'narrow' : '') + (isMatch ? ' match' : ''),
 	});
 	if (room >= 3 && !box.isNarrow) {
-		const label = name.length > room ? abridged : name;
+		const label = name.length <= room ? name : abridged.length <= room ? abridged :
+			      abridged.replace(/^.*(::|\)\.)(?=.)/, '');
 		const letters = [...label.slice(0, 2 * room + 2)];
 
 		add(g, 'text', { x: box.x + 3, y: y + ROW - 5 },
@@ -231,10 +232,16 @@ svg.setAttribute('width', '100%');
 view = spanOf(0);
 search(new URLSearchParams(location.search).get('s') ?? '');
 
-const boxAt = event => event.target.closest('g').box;
+// The box may be gone, if the picture has just been drawn anew.
+const withBox = action => event => {
+	const box = event.target.closest('g')?.box;
 
-byId('boxes').onclick = event => zoom(boxAt(event));
-byId('boxes').onmouseover = event => byId('details').textContent = describe(boxAt(event));
+	if (box)
+		action(box);
+};
+
+byId('boxes').onclick = withBox(zoom);
+byId('boxes').onmouseover = withBox(box => byId('details').textContent = describe(box));
 byId('boxes').onmouseout = () => byId('details').textContent = '';
 addEventListener('scroll', placeControls);
 addEventListener('resize', draw);

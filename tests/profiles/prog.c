@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The tests know the lines of this file by their comments. */
+#include <unistd.h>
+
+#define KEEP __attribute__((noinline))
+
+static volatile long sink;
+
+KEEP void spin(long rounds)
+{
+	while (rounds--)
+		sink++;
+}
+
+static inline __attribute__((always_inline)) void wrapper(void) /* wrapper starts */
+{
+	spin(30000000); /* wrapper calls */
+	sink++;
+}
+
+KEEP void nap(void)
+{
+	usleep(20000);
+	sink++;
+}
+
+KEEP void deep(int levels)
+{
+	volatile char pad[512];
+
+	if (levels)
+		deep(levels - 1);
+	else
+		spin(30000000);
+	pad[0] = 0;
+}
+
+KEEP void outer(void) /* outer starts */
+{
+	wrapper(); /* outer calls */
+	for (int i = 0; i < 3; i++)
+		nap();
+}
+
+int main(void)
+{
+	outer();
+	deep(200);
+	return 0;
+}
