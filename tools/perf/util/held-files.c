@@ -38,6 +38,9 @@
 /* How much may be copied while recording, and what age makes a file worth it. */
 #define MAX_COPIED	SZ_256M
 #define RECENT_SECONDS	(24 * 60 * 60)
+/* After this many mappings of known files in a row, they are read in batches. */
+#define MANY_KNOWN	100
+#define BATCH_USEC	2000
 
 struct held_file {
 	/* As the event had it. */
@@ -58,6 +61,7 @@ struct held_files {
 	bool stop;
 	/* From struct dso_id to struct held_file. */
 	struct hashmap files;
+	u64 known_in_a_row;
 	int nr_fds, max_fds;
 	struct held_file *to_copy;
 	u64 copied;
@@ -228,6 +232,7 @@ static void add_mapping(const struct perf_record_mmap2 *event, void *data)
 	}
 
 	mutex_lock(&held->lock);
+	held->known_in_a_row++;
 	if (hashmap__find(&held->files, &id, (long *)NULL))
 		goto out;
 
@@ -236,6 +241,7 @@ static void add_mapping(const struct perf_record_mmap2 *event, void *data)
 	if (fd < 0)
 		goto out;
 
+	held->known_in_a_row = 0;
 	file = zalloc(sizeof(*file));
 	if (file)
 		*file = (struct held_file){ .id = id, .bid = id.build_id, .fd = -1, };
@@ -269,7 +275,7 @@ static void *watch_mappings(void *data)
 {
 	struct held_files *held = data;
 	struct held_file *file = NULL;
-	bool stop = false;
+	bool stop = false, routine;
 
 	/* The main thread cannot call setns() while it shares this. */
 	unshare(CLONE_FS);
@@ -279,12 +285,15 @@ static void *watch_mappings(void *data)
 		mmap_watch__read(held->watch, /*wait=*/!file, add_mapping, held);
 		mutex_lock(&held->lock);
 		stop = held->stop;
+		routine = held->known_in_a_row > MANY_KNOWN;
 		file = held->to_copy;
 		if (file)
 			held->to_copy = file->next_to_copy;
 		mutex_unlock(&held->lock);
 		if (file && !stop)
 			hold_a_copy(file);
+		else if (routine && !stop)
+			usleep(BATCH_USEC);
 	}
 	return NULL;
 }
