@@ -23,6 +23,11 @@ DATA = OUT / "perf.data"
 RATE = "999"
 MODES = ["fp", "dwarf", "dwarf,65528", "unwind", "samply"]
 CONVERTED = "dwarf,65528"
+PROFILE = OUT / "samply.json"
+SAMPLY = ["samply", "record", "--save-only", "-r", RATE, "-o", str(PROFILE),
+          "--"]
+MINUTES = 10
+MAX_GROWTH = 1.1
 # Where a whole chain ends, in a program, the loader or a thread.
 ROOT = re.compile(r"\b(_start|_dl_start_user|(__GI___|__)?clone3?)\b")
 
@@ -111,14 +116,12 @@ def run_perf(mode: str, command: list[str]) -> Result:
 
 def run_samply(command: list[str]) -> Optional[Result]:
     """Its profile has no symbols, so its chains are not judged."""
-    profile = OUT / "samply.json"
-    seconds = own_seconds(["samply", "record", "--save-only", "-r", RATE,
-                           "-o", str(profile), "--", *command])
+    seconds = own_seconds([*SAMPLY, *command])
     if seconds is None:
         return None
     samples = sum(thread["samples"]["length"]
-                  for thread in json.loads(profile.read_text())["threads"])
-    return Result(samples, profile.stat().st_size / samples,
+                  for thread in json.loads(PROFILE.read_text())["threads"])
+    return Result(samples, PROFILE.stat().st_size / samples,
                   1e6 * seconds / samples, -1, -1)
 
 
@@ -154,6 +157,40 @@ def false_chains() -> tuple[int, int]:
                             for chain in chains)
 
 
+def resident_megabytes(minutes: int) -> list[float]:
+    """After each minute of a light load, in which processes come and go."""
+    load = 'while :; do "$1" 10; "$2" 0; "$3" "$4" 1; sleep 1; done'
+    found = []
+    with subprocess.Popen(
+            [OURS, "record", "-q", "-e", "cpu-clock", "-F", RATE,
+             "--call-graph", "unwind", "-o", DATA, "--", "sh", "-c", load,
+             "sh", SOURCES / "processes.sh", OUT / "threads",
+             "/usr/bin/python3", SOURCES / "script.py"],
+            stdout=subprocess.DEVNULL) as perf:
+        try:
+            for _ in range(minutes):
+                time.sleep(60)
+                if perf.poll() is not None:
+                    sys.exit("perf record has ended early")
+                pages = Path(f"/proc/{perf.pid}/statm").read_text().split()[1]
+                found.append(int(pages) * os.sysconf("SC_PAGE_SIZE") / 1e6)
+        finally:
+            perf.terminate()
+    return found
+
+
+def samply_refusal() -> str:
+    """Why samply does not record here, or nothing."""
+    if not shutil.which("samply"):
+        return "it is not on PATH"
+    tried = subprocess.run(
+        [*SAMPLY, "true"], stdin=subprocess.DEVNULL, text=True, check=False,
+        stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    if not tried.returncode:
+        return ""
+    return tried.stdout.strip().split("\n")[0] or "it fails"
+
+
 def on_every_core(command: list[str]) -> list[str]:
     return ["sh", "-c", f'for i in $(seq {os.cpu_count()}); do "$@" & done; '
             "wait", "sh", *command]
@@ -186,7 +223,8 @@ def main() -> int:
                                      description=__doc__)
     parser.add_argument("--workloads", nargs="+", choices=[
         "clang", "processes", "threads", "python", "rust", "busy",
-        "misleading"])
+        "misleading", "memory"],
+        help=f"by default all but memory, which takes {MINUTES} minutes")
     parser.add_argument("--runs", type=int, default=1)
     args = parser.parse_args()
 
@@ -195,7 +233,8 @@ def main() -> int:
     commands["busy"] = on_every_core(commands["clang"])
     os.environ.update(PERF_CONFIG=os.devnull, DEBUGINFOD_URLS="",
                       HOME=str(OUT))  # for the build-id cache
-    modes = [mode for mode in MODES if mode != "samply" or shutil.which(mode)]
+    refusal = samply_refusal()
+    modes = [mode for mode in MODES if mode != "samply" or not refusal]
     # Fill the build-id cache, which no mode should pay for.
     perf_seconds("record", "-e", "cpu-clock", "-g", "-o", str(DATA),
                  "--", "clang++", "--version")
@@ -211,17 +250,24 @@ def main() -> int:
                      for problem in missed_targets(name, results)]
 
     text = table(["Workload", "Mode", "Samples", "Bytes a sample",
-                  "CPU, µs a sample", "Whole chains", "Lost"], lines)
+                  "CPU, µs a sample", "Whole chains", "Lost"],
+                 lines) if lines else ""
+    if lines and refusal:
+        text += f"\nsamply was left out: {refusal}\n"
     if "misleading" in chosen:
         total, false = false_chains()
         text += f"\nMade to mislead: {false} of {total:,} chains are false.\n"
         if false * 1000 >= total:
             problems.append("misleading: too many false chains")
+    if "memory" in chosen:
+        sizes = resident_megabytes(MINUTES)
+        text += ("\nResident MB after each minute: "
+                 + ", ".join(f"{size:.1f}" for size in sizes) + "\n")
+        if sizes[-1] > MAX_GROWTH * sizes[0]:
+            problems.append("memory: it grows")
     DATA.unlink()
 
     print(text)
-    if not any("samply" in row[1] for row in lines):
-        print("samply is not on PATH, or may not record here.")
     OUT.with_suffix(".md").write_text(text)
     for problem in problems:
         print(f"MISSED: {problem}")
