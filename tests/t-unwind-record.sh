@@ -139,7 +139,7 @@ check_trace_shows_each_frame_once()
 # ring_bytes ARGUMENT...: the size of a ring buffer of 'perf trace record'.
 ring_bytes()
 {
-	perf trace record -v -N -o data "$@" true 2>&1 | sed -n 's/^mmap size \([0-9]*\)B/\1/p' | tail -n 1
+	perf trace record -v -N -o data "$@" true 2>&1 | sed -n 's/^mmap size \([0-9]*\)B/\1/p' | sort -n | tail -n 1
 }
 
 check_trace_record_sizes_its_rings()

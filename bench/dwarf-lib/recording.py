@@ -159,7 +159,7 @@ def false_chains() -> tuple[int, int]:
 
 def resident_megabytes(minutes: int) -> list[float]:
     """After each minute of a light load, in which processes come and go."""
-    load = 'while :; do "$1" 10; "$2" 0; "$3" "$4" 1; sleep 1; done'
+    load = 'while :; do "$1" 10; "$2" 0; "$3" "$4" 1; sleep 2; done'
     found = []
     with subprocess.Popen(
             [OURS, "record", "-q", "-e", "cpu-clock", "-F", RATE,
