@@ -75,7 +75,8 @@ test_plain_samples() {
 	convert -i sampled --binary renamed || fail "plain samples"
 	expect_line step ' [0-9.]+: [1-9][0-9]*'
 	expect_line step ' 3(\.[0-9]+)?: inlined:[0-9]+'
-	expect_line step ' 5(\.[0-9]+)?: 0'
+	# What got no sample is rare, but not cold.
+	expect_line step ' 5(\.[0-9]+)?: ([2-9]|[1-9][0-9]{1,3})'
 
 	perf record -q -e cpu-clock:u -o - ./prog 20000000 |
 		convert --binary prog || fail "piped samples"

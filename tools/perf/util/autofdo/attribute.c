@@ -248,14 +248,6 @@ static int add_branch(struct attribution *at, const struct autofdo_pair *branch)
 	return err;
 }
 
-/* Without branches, the first instruction's samples are all that tells of calls. */
-static int estimate_entries(const struct attribution *at, struct autofdo_body *body)
-{
-	u64 sum, count = autofdo_coverage__max(at->coverage, body->entry, body->entry + 1, &sum);
-
-	return add_entries(at, body, body->is_tail ? 0 : count);
-}
-
 int autofdo__attribute(struct autofdo_coverage *coverage, const struct autofdo_pairs *branches,
 		       enum autofdo_format format, u32 earlier, struct autofdo_set *functions)
 {
@@ -276,7 +268,7 @@ int autofdo__attribute(struct autofdo_coverage *coverage, const struct autofdo_p
 		export__progress("Finding source lines: %u of %u functions", body->rank,
 				 coverage->nr_bodies);
 		if (!err && !branches)
-			err = estimate_entries(&at, body);
+			err = add_entries(&at, body, body->is_tail ? 0 : body->nr_entries);
 		err = err ?: add_body(&at, body);
 	}
 	export__clear_progress();

@@ -133,15 +133,14 @@ static int read_symbols(struct autofdo_binary *binary)
 }
 
 /* Returns how many bytes it has read of the instruction at @addr. */
-static ssize_t read_insn(const struct autofdo_binary *binary, u64 addr, u8 *code)
+ssize_t autofdo_binary__read(const struct autofdo_binary *binary, u64 addr, u8 *code, size_t size)
 {
 	for (size_t i = 0; i < binary->nr_segments; i++) {
 		const GElf_Phdr *segment = &binary->segments[i];
 		u64 skip = addr - segment->p_vaddr;
 
 		if (skip < segment->p_filesz && (s64)segment->p_offset >= 0)
-			return pread(binary->file.fd, code, INTEL_PT_INSN_BUF_SZ,
-				     segment->p_offset + skip);
+			return pread(binary->file.fd, code, size, segment->p_offset + skip);
 	}
 	return 0;
 }
@@ -156,7 +155,7 @@ bool autofdo_binary__is_jump(const struct autofdo_binary *binary, u64 addr)
 {
 	int machine = binary->file.ehdr.e_machine;
 	u8 code[INTEL_PT_INSN_BUF_SZ];
-	ssize_t size = read_insn(binary, addr, code);
+	ssize_t size = autofdo_binary__read(binary, addr, code, sizeof(code));
 	struct intel_pt_insn insn;
 
 	if (machine == EM_AARCH64)

@@ -323,6 +323,8 @@ static int make_profile(struct conversion *c)
 	u32 nr_bodies = 0;
 
 	err = err ?: explain_namesakes(c);
+	for (size_t i = 0; !err && samples->with_ips && i < c->nr_binaries; i++)
+		err = autofdo_coverage__estimate(&c->coverages[i], samples->of_time);
 	for (size_t i = 0; !err && i < c->nr_binaries; i++) {
 		err = autofdo__attribute(&c->coverages[i],
 					 samples->with_ips ? NULL : &samples->tallies[i].branches,

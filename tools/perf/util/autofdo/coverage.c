@@ -196,6 +196,27 @@ static void sum_steps(struct autofdo_coverage *coverage)
 	coverage->nr_steps = nr;
 }
 
+int autofdo_coverage__replace(struct autofdo_coverage *coverage, const struct autofdo_pairs *ranges)
+{
+	struct autofdo_step *steps = calloc(ranges->nr + 1, 2 * sizeof(*steps));
+	u64 base = coverage->binary->code_start;
+
+	if (!steps)
+		return -ENOMEM;
+
+	free(coverage->steps);
+	coverage->steps = steps;
+	coverage->nr_steps = 2 * (size_t)ranges->nr;
+	for (u32 i = 0; i < ranges->nr; i++) {
+		const struct autofdo_pair *range = &ranges->entries[i];
+
+		*steps++ = (struct autofdo_step){ base + range->from, range->count };
+		*steps++ = (struct autofdo_step){ base + range->to + 1, -range->count };
+	}
+	sum_steps(coverage);
+	return 0;
+}
+
 u64 autofdo_coverage__max(const struct autofdo_coverage *coverage, u64 start, u64 end, u64 *sum)
 {
 	const struct autofdo_step *steps = coverage->steps;

@@ -43,6 +43,8 @@ struct autofdo_body {
 	/* What its compiler reads. */
 	enum autofdo_format format;
 	u64 entry;
+	/* Set by autofdo_coverage__estimate(). */
+	u64 nr_entries;
 	/* A .part clone: the tail of a function, which the rest of it calls. */
 	bool is_tail;
 	/* From 1, in the order in which bodies were first seen to run. 0 if it was not. */
@@ -79,6 +81,13 @@ void autofdo_coverage__exit(struct autofdo_coverage *coverage);
 int autofdo_coverage__find(struct autofdo_coverage *coverage, u64 addr, struct autofdo_body **body);
 /* Gives @body a rank if it has none. */
 void autofdo_coverage__mark(struct autofdo_coverage *coverage, struct autofdo_body *body);
+/*
+ * Turns the samples of plain IPs into how often code ran. They are spread by
+ * time if @of_time, and else by instruction. Returns 0 or -ENOMEM.
+ */
+int autofdo_coverage__estimate(struct autofdo_coverage *coverage, bool of_time);
+/* Gives the code the counts of @ranges instead. Returns 0 or -ENOMEM. */
+int autofdo_coverage__replace(struct autofdo_coverage *coverage, const struct autofdo_pairs *ranges);
 /* The highest count in [@start, @end). Sets *@sum to that of all its bytes. */
 u64 autofdo_coverage__max(const struct autofdo_coverage *coverage, u64 start, u64 end, u64 *sum);
 /* The linkage name of a function or an inlined copy, or else its plain name, or NULL. */

@@ -102,6 +102,7 @@ static int take_sample(struct perf_sample *sample, void *arg)
 	s->nr_used += fate == AUTOFDO_USED;
 	s->nr_no_range += fate == AUTOFDO_NO_RANGE;
 	s->nr_taken++;
+	s->sum->of_time |= !evsel__match(sample->evsel, HARDWARE, HW_INSTRUCTIONS);
 	return min(fate, 0);
 }
 

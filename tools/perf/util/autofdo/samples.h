@@ -143,6 +143,8 @@ struct autofdo_samples {
 	u64 fates[AUTOFDO_NR_FATES];
 	/* The last recording of either kind that had samples of a binary. */
 	const char *with_branches, *with_ips;
+	/* Does some event count anything but instructions? */
+	bool of_time;
 };
 
 /* It is no error if a binary never ran. Says why for errors but -ENOMEM. */

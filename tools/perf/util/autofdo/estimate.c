@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Samples of plain IPs tell where time went, but a compiler wants to know how
+ * often code ran. It subtracts the counts of blocks to get those of branches,
+ * so one slow load can make the way around it look as if it was never taken.
+ *
+ * Take a block's samples as Poisson distributed about its runs times its size,
+ * and find the most likely runs with which every block is left as often as it
+ * is entered. The graph has two nodes for each block, and one for the outside.
+ */
+#include "profile.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <linux/kernel.h>
+
+#include "binary.h"
+#include "blocks.h"
+#include "flow.h"
+
+/* Getting to a block takes about as long as this many instructions. */
+#define BLOCK_COST	4
+/* The samples credited to each way of a branch, and of a function, that none is seen to take. */
+#define BRANCH_PRIOR	0.3
+#define ENTRY_PRIOR	0.03
+#define NO_PRIOR	0.0001
+/* What keeps flow from entering or leaving a block where the code shows no way. */
+#define LEAK_COST	1000
+#define NR_ROUNDS	30
+
+/* Counts are whole numbers, and GCC optimizes what has less than 2 for size. */
+#define SCALE		10000
+#define MIN_COUNT	2
+
+#define OUTSIDE		0
+#define TOP(block)	(2 * (block) + 1)
+#define BOTTOM(block)	(2 * (block) + 2)
+
+/* Block n has arcs from n * NR_OWN_ARCS. Those between blocks follow them all. */
+enum { ARC_RUN, ARC_ENTER, ARC_LEAVE, NR_OWN_ARCS };
+
+struct graph {
+	struct autofdo_body *body;
+	struct autofdo_blocks blocks;
+	struct flow_arc *arcs;
+	u32 nr_arcs;
+	u32 entry;
+	u64 nr_samples;
+	/* What a block costs beyond its instructions. */
+	u32 block_cost;
+	bool is_too_big;
+};
+
+static struct flow_arc *arc_of(const struct graph *graph, u32 block, int kind)
+{
+	return &graph->arcs[block * NR_OWN_ARCS + kind];
+}
+
+static bool forks(const struct autofdo_block *block)
+{
+	return block->falls && block->target;
+}
+
+static double cost_of(const struct graph *graph, u32 block)
+{
+	return graph->blocks.entries[block].nr_insns + graph->block_cost;
+}
+
+static void add_block(struct graph *graph, u32 nr, u64 nr_samples, double flow)
+{
+	const struct autofdo_block *block = &graph->blocks.entries[nr];
+	struct flow_arc *arcs = arc_of(graph, nr, 0);
+	bool is_entry = block->start == graph->body->entry;
+
+	arcs[ARC_RUN] = (struct flow_arc){ TOP(nr), BOTTOM(nr), flow, nr_samples + NO_PRIOR, 0 };
+	arcs[ARC_ENTER] = (struct flow_arc){ OUTSIDE, TOP(nr), flow, NO_PRIOR, LEAK_COST };
+	arcs[ARC_LEAVE] = (struct flow_arc){ BOTTOM(nr), OUTSIDE, flow, NO_PRIOR, LEAK_COST };
+
+	if (is_entry)
+		graph->entry = nr;
+	/* Jump tables and exceptions lead to the blocks that nothing else does. */
+	if (is_entry || !(block->is_target || (nr && block[-1].falls))) {
+		arcs[ARC_ENTER].gain = ENTRY_PRIOR;
+		arcs[ARC_ENTER].cost = 0;
+	}
+}
+
+/* A new arc's flow comes from the outside and goes back there, which keeps the balance. */
+static void add_way(struct graph *graph, u32 from, const struct autofdo_block *next, double flow)
+{
+	double prior = forks(&graph->blocks.entries[from]) ? BRANCH_PRIOR : NO_PRIOR;
+	u32 to;
+
+	if (!next) {
+		arc_of(graph, from, ARC_LEAVE)->gain = prior;
+		arc_of(graph, from, ARC_LEAVE)->cost = 0;
+		return;
+	}
+
+	to = next - graph->blocks.entries;
+	graph->arcs[graph->nr_arcs++] = (struct flow_arc){ BOTTOM(from), TOP(to), flow, prior, 0 };
+	arc_of(graph, from, ARC_ENTER)->flow += flow;
+	arc_of(graph, from, ARC_RUN)->flow += flow;
+	arc_of(graph, to, ARC_RUN)->flow += flow;
+	arc_of(graph, to, ARC_LEAVE)->flow += flow;
+}
+
+static int build(struct graph *graph, const struct autofdo_coverage *coverage)
+{
+	int err = autofdo_blocks__read(&graph->blocks, coverage->binary, graph->body->scope);
+	const struct autofdo_block *blocks = graph->blocks.entries;
+	u32 nr = graph->blocks.nr;
+	double flow, cost = 0;
+	u64 sum;
+
+	/* A block has at most two ways to go on. */
+	graph->arcs = calloc(nr + 1, (NR_OWN_ARCS + 2) * sizeof(*graph->arcs));
+	if (err || !graph->arcs)
+		return -ENOMEM;
+
+	for (u32 i = 0; i < nr; i++) {
+		autofdo_coverage__max(coverage, blocks[i].start, blocks[i].end, &sum);
+		graph->nr_samples += sum;
+		cost += cost_of(graph, i);
+	}
+	flow = (graph->nr_samples + 1) / (cost + 1);
+	for (u32 i = 0; i < nr; i++) {
+		autofdo_coverage__max(coverage, blocks[i].start, blocks[i].end, &sum);
+		add_block(graph, i, sum, flow);
+	}
+
+	graph->nr_arcs = nr * NR_OWN_ARCS;
+	for (u32 i = 0; i < nr; i++) {
+		u64 target = blocks[i].target;
+
+		if (blocks[i].falls)
+			add_way(graph, i, &blocks[i + 1], flow);
+		if (target || !blocks[i].falls)
+			add_way(graph, i, autofdo_blocks__find(&graph->blocks, target), flow);
+	}
+	return 0;
+}
+
+static int solve(struct graph *graph)
+{
+	u32 nr = graph->blocks.nr;
+
+	for (int round = 0; nr && !graph->is_too_big && round < NR_ROUNDS; round++) {
+		int err;
+
+		for (u32 i = 0; i < nr; i++) {
+			struct flow_arc *run = arc_of(graph, i, ARC_RUN);
+
+			run->cost = cost_of(graph, i);
+			/* The priors are to even out a branch, and not to draw flow to it. */
+			if (forks(&graph->blocks.entries[i]))
+				run->cost += 2 * BRANCH_PRIOR / run->flow;
+		}
+		err = flow__improve(graph->arcs, graph->nr_arcs, 2 * nr + 1);
+		if (err == -ENOMEM)
+			return err;
+		graph->is_too_big = err;
+	}
+
+	/* Then each block has to go by its own samples. */
+	for (u32 i = 0; graph->is_too_big && i < nr; i++) {
+		struct flow_arc *run = arc_of(graph, i, ARC_RUN);
+
+		run->flow = (run->gain + ENTRY_PRIOR) / cost_of(graph, i);
+		arc_of(graph, i, ARC_ENTER)->flow = run->flow;
+	}
+	return 0;
+}
+
+static u64 count_of(const struct graph *graph, u32 block, int kind)
+{
+	return arc_of(graph, block, kind)->flow * SCALE + MIN_COUNT;
+}
+
+static int add_runs(const struct graph *graph, u64 code_start, struct autofdo_pairs *runs)
+{
+	graph->body->nr_entries = count_of(graph, graph->entry, ARC_ENTER);
+	for (u32 i = 0; i < graph->blocks.nr; i++) {
+		const struct autofdo_block *block = &graph->blocks.entries[i];
+
+		if (autofdo_pairs__add(runs, block->start - code_start, block->end - 1 - code_start,
+				       count_of(graph, i, ARC_RUN)))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int autofdo_coverage__estimate(struct autofdo_coverage *coverage, bool of_time)
+{
+	struct graph *graphs = calloc(coverage->nr_bodies + 1, sizeof(*graphs)), *graph;
+	struct graph *end = graphs;
+	struct autofdo_tally runs = {};
+	struct autofdo_body *body;
+	int err = 0;
+
+	if (!graphs)
+		return -ENOMEM;
+
+	list_for_each_entry(body, &coverage->bodies, node)
+		*end++ = (struct graph){ .body = body, .block_cost = of_time ? BLOCK_COST : 0 };
+	for (graph = graphs; !err && graph < end; graph++) {
+		export__progress("Estimating counts: %u of %u functions", graph->body->rank,
+				 coverage->nr_bodies);
+		err = build(graph, coverage) ?: solve(graph);
+	}
+	export__clear_progress();
+
+	for (graph = graphs; graph < end; graph++) {
+		err = err ?: add_runs(graph, coverage->binary->code_start, &runs.ranges);
+		free(graph->blocks.entries);
+		free(graph->arcs);
+	}
+	err = err ?: autofdo_coverage__replace(coverage, &runs.ranges);
+	autofdo_tally__exit(&runs);
+	free(graphs);
+	return err;
+}
