@@ -6,6 +6,7 @@
 #include <linux/hash.h>
 #include <linux/zalloc.h>
 
+#include "addr-cache.h"
 #include "dso.h"
 #include "hashmap.h"
 #include "map.h"
@@ -14,6 +15,8 @@
 struct callchain_store {
 	/* In both, an object is its own key. */
 	struct hashmap frames, chains;
+	/* The frames that go by their symbol, which is quicker to search. */
+	struct addr_cache frames_by_symbol;
 	struct stored_frame **scratch;
 	size_t scratch_capacity;
 };
@@ -83,6 +86,7 @@ void callchain_store__delete(struct callchain_store *store)
 		free(entry->pvalue);
 	hashmap__clear(&store->frames);
 	hashmap__clear(&store->chains);
+	addr_cache__clear(&store->frames_by_symbol);
 	free(store->scratch);
 	free(store);
 }
@@ -108,6 +112,19 @@ static struct stored_frame *findnew_frame(struct callchain_store *store,
 	return frame;
 }
 
+static struct stored_frame *findnew_frame_cached(struct callchain_store *store,
+						 struct callchain_cursor_node *node)
+{
+	u64 key = goes_by_symbol(node) ? (uintptr_t)node->ms.sym : 0;
+	void *frame;
+
+	if (!addr_cache__find(&store->frames_by_symbol, key, &frame)) {
+		frame = findnew_frame(store, node);
+		addr_cache__store(&store->frames_by_symbol, key, frame);
+	}
+	return frame;
+}
+
 static struct stored_chain *findnew_chain(struct callchain_store *store,
 					  const struct stored_chain *key)
 {
@@ -117,12 +134,13 @@ static struct stored_chain *findnew_chain(struct callchain_store *store,
 	if (hashmap__find(&store->chains, key, &chain))
 		return chain;
 
-	chain = zalloc(sizeof(*chain) + frames_size + (key->nr + 1) * sizeof(*chain->suffix_hints));
+	chain = malloc(sizeof(*chain) + frames_size + (key->nr + 1) * sizeof(*chain->suffix_hints));
 	if (!chain)
 		return NULL;
 	*chain = *key;
 	chain->frames = memcpy(chain + 1, key->frames, frames_size);
 	chain->suffix_hints = (void *)chain->frames + frames_size;
+	memset(chain->suffix_hints, 0xff, (key->nr + 1) * sizeof(*chain->suffix_hints));
 	if (hashmap__add(&store->chains, chain, chain))
 		zfree(&chain);
 	return chain;
@@ -140,7 +158,7 @@ void callchain_store__add(struct callchain_store *store, struct callchain_cursor
 
 	key.frames = store->scratch;
 	for (u32 i = 0; i < key.nr; i++, node = node->next) {
-		key.frames[i] = node->branch ? NULL : findnew_frame(store, node);
+		key.frames[i] = node->branch ? NULL : findnew_frame_cached(store, node);
 		if (!key.frames[i])
 			return;
 		hash = (hash + (uintptr_t)key.frames[i]) * GOLDEN_RATIO_64;

@@ -7,6 +7,8 @@
 struct stored_frame {
 	/* While a node's children are being made: the one that begins with this frame. */
 	struct callchain_node *child;
+	/* Which node that was for, see make_children(). */
+	u64 pass;
 	/* The first one seen of those that look alike. */
 	struct callchain_cursor_node node;
 };

@@ -10,7 +10,6 @@
 #include "bisect.h"
 #include "strbuf.h"
 #include "symbol.h"
-#include "util.h"
 
 #define SIZE_BITS 24
 
@@ -80,8 +79,16 @@ bool dormant_symbols__add(struct dormant_symbols *dormant, u64 start, u64 size,
 		return false;
 	if (start < dormant->end && (!last || start != last->start || size != last->size))
 		return false;
-	if (realloc_array_as_needed(dormant->entries, dormant->capacity, dormant->nr, NULL))
-		return false;
+	/* Unlike realloc_array_as_needed(), this neither copies nor touches the pages. */
+	if (dormant->nr == dormant->capacity) {
+		size_t capacity = 2 * dormant->capacity ?: 64;
+		void *grown = realloc(dormant->entries, capacity * sizeof(*last));
+
+		if (!grown)
+			return false;
+		dormant->entries = grown;
+		dormant->capacity = capacity;
+	}
 
 	dormant->entries[dormant->nr++] = (struct dormant_symbol){
 		start, name, size, binding, type

@@ -4,49 +4,50 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/unaligned.h>
 #include <linux/zalloc.h>
 
+#include "addr-cache.h"
 #include "dso.h"
 #include "namespaces.h"
 #include "path.h"
 #include "symbol.h"
 #include "symsrc.h"
+#include "util.h"
 
-/* Its length, its CIE, and the start and size of its function. */
+/* An FDE begins with its length, its CIE, and the start and size of its function. */
+#define FDE_START	(2 * sizeof(u32))
+#define FDE_SIZE	(3 * sizeof(u32))
 #define MIN_FDE_SIZE	(4 * sizeof(u32))
 
+/* An entry of the table in .eh_frame_hdr. Both are addresses, less a base. */
 struct unnamed_function {
-	u64 offset, addr;
-	/* If @fde is not 0, @size is a bound, and the real one is at that file offset. */
-	u32 size, fde;
-	/* Created when it is first asked for. */
-	struct symbol *sym;
+	s32 start, fde;
 };
 
 struct unnamed_functions {
-	struct unnamed_function *by_offset;
+	/* Sorted by start. */
+	struct unnamed_function *table;
+	/* One for each entry, created when it is first asked for. */
+	struct symbol **syms;
 	size_t nr;
+	u64 base;
+	GElf_Phdr *segments;
+	size_t nr_segments;
+	/* What to add to an entry's fde for its offset in the file. */
+	u64 fde_offset;
 	bool big_endian;
+	struct addr_cache cache;
 };
 
 static int unnamed_function__cmp(const void *a, const void *b)
 {
 	const struct unnamed_function *left = a, *right = b;
 
-	return left->offset < right->offset ? -1 : left->offset > right->offset;
-}
-
-static int unnamed_function__cmp_offset(const void *key, const void *entry)
-{
-	const struct unnamed_function *function = entry;
-	u64 offset = *(const u64 *)key;
-
-	return offset < function->offset ? -1 : offset - function->offset >= function->size;
+	return left->start < right->start ? -1 : left->start > right->start;
 }
 
 /* Do the FDEs of the CIE at @offset have the addresses that compilers emit? */
@@ -68,16 +69,6 @@ static u32 read_u32(const struct unnamed_functions *functions, const u8 *pos)
 	return functions->big_endian ? get_unaligned_be32(pos) : get_unaligned_le32(pos);
 }
 
-/* Leaves @phdr at the segment that holds @addr. It is tried first. */
-static bool find_segment(Elf *elf, u64 addr, GElf_Phdr *phdr)
-{
-	for (int i = 0; phdr->p_type != PT_LOAD || addr - phdr->p_vaddr >= phdr->p_filesz; i++) {
-		if (!gelf_getphdr(elf, i, phdr))
-			return false;
-	}
-	return true;
-}
-
 static Elf_Data *read_section(struct symsrc *ss, const char *name, GElf_Shdr *shdr)
 {
 	Elf_Data *data = elf_rawdata(elf_section_by_name(ss->elf, &ss->ehdr, shdr, name, NULL),
@@ -97,36 +88,25 @@ static void unnamed_functions__read_index(struct unnamed_functions *functions, s
 	const size_t header_size = 3 * sizeof(u32), entry_size = 2 * sizeof(u32);
 	GElf_Shdr shdr, frames;
 	Elf_Data *data = read_section(ss, ".eh_frame_hdr", &shdr);
-	struct unnamed_function *last = NULL;
-	GElf_Phdr phdr = {};
 	size_t nr;
 
 	if (!data || data->d_size < header_size || memcmp(data->d_buf, format, sizeof(format)) ||
-	    !elf_section_by_name(ss->elf, &ss->ehdr, &frames, ".eh_frame", NULL) ||
-	    frames.sh_offset + frames.sh_size > UINT_MAX)
+	    !elf_section_by_name(ss->elf, &ss->ehdr, &frames, ".eh_frame", NULL))
 		return;
 
 	nr = min_t(size_t, read_u32(functions, data->d_buf + header_size - sizeof(u32)),
 		   (data->d_size - header_size) / entry_size);
 	if (nr)
-		functions->by_offset = calloc(nr, sizeof(functions->by_offset[0]));
+		functions->table = calloc(nr, sizeof(functions->table[0]));
+	functions->base = shdr.sh_addr;
+	functions->fde_offset = shdr.sh_addr - frames.sh_addr + frames.sh_offset;
 
-	for (size_t i = 0; functions->by_offset && i < nr; i++) {
+	for (size_t i = 0; functions->table && i < nr; i++) {
 		const u8 *entry = data->d_buf + header_size + i * entry_size;
-		u64 addr = shdr.sh_addr + (s32)read_u32(functions, entry);
-		u64 fde = shdr.sh_addr + (s32)read_u32(functions, entry + sizeof(u32));
 
-		if (!find_segment(ss->elf, addr, &phdr))
-			continue;
-
-		if (last)
-			last->size = min_t(u64, last->size, addr - last->addr);
-		last = &functions->by_offset[functions->nr++];
-		*last = (struct unnamed_function) {
-			.offset = addr - phdr.p_vaddr + phdr.p_offset,
-			.addr = addr,
-			.size = min_t(u64, phdr.p_vaddr + phdr.p_filesz - addr, UINT_MAX),
-			.fde = fde - frames.sh_addr + frames.sh_offset + MIN_FDE_SIZE - sizeof(u32),
+		functions->table[functions->nr++] = (struct unnamed_function) {
+			.start = read_u32(functions, entry),
+			.fde = read_u32(functions, entry + sizeof(u32)),
 		};
 	}
 }
@@ -137,21 +117,21 @@ static void unnamed_functions__read_frames(struct unnamed_functions *functions, 
 	const u8 *ident = ss->ehdr.e_ident;
 	Dwarf_Off offset = 0, cie = -1;
 	Dwarf_CFI_Entry entry;
-	GElf_Phdr phdr = {};
 	bool pcrel = false;
 	GElf_Shdr shdr;
 	Elf_Data *data;
 
 	data = read_section(ss, ".eh_frame", &shdr);
 	if (data)
-		functions->by_offset = calloc(data->d_size / MIN_FDE_SIZE,
-					      sizeof(functions->by_offset[0]));
-	if (!functions->by_offset)
+		functions->table = calloc(data->d_size / MIN_FDE_SIZE, sizeof(functions->table[0]));
+	if (!functions->table)
 		return;
+	functions->base = shdr.sh_addr;
+	functions->fde_offset = shdr.sh_offset;
 
 	while (!dwarf_next_cfi(ident, data, true, offset, &offset, &entry)) {
 		const Dwarf_FDE *fde = &entry.fde;
-		u64 addr;
+		u32 pos;
 
 		if (dwarf_cfi_cie_p(&entry) || fde->end - fde->start < 8)
 			continue;
@@ -160,18 +140,30 @@ static void unnamed_functions__read_frames(struct unnamed_functions *functions, 
 			cie = fde->CIE_pointer;
 			pcrel = cie_is_pcrel(ident, data, cie);
 		}
-		addr = shdr.sh_addr + (fde->start - (u8 *)data->d_buf) +
-		       (s32)read_u32(functions, fde->start);
-		if (pcrel && find_segment(ss->elf, addr, &phdr) && (phdr.p_flags & PF_X)) {
-			functions->by_offset[functions->nr++] = (struct unnamed_function) {
-				.offset = addr - phdr.p_vaddr + phdr.p_offset,
-				.addr = addr,
-				.size = read_u32(functions, fde->start + 4),
+		pos = fde->start - (u8 *)data->d_buf;
+		if (pcrel && read_u32(functions, fde->start + sizeof(u32))) {
+			functions->table[functions->nr++] = (struct unnamed_function) {
+				.start = pos + read_u32(functions, fde->start),
+				.fde = pos - FDE_START,
 			};
 		}
 	}
-	qsort(functions->by_offset, functions->nr, sizeof(functions->by_offset[0]),
-	      unnamed_function__cmp);
+	qsort(functions->table, functions->nr, sizeof(functions->table[0]), unnamed_function__cmp);
+}
+
+static void unnamed_functions__read_segments(struct unnamed_functions *functions, Elf *elf)
+{
+	size_t nr;
+
+	if (!elf_getphdrnum(elf, &nr))
+		functions->segments = calloc(nr, sizeof(functions->segments[0]));
+
+	for (size_t i = 0; functions->segments && i < nr; i++) {
+		GElf_Phdr *phdr = &functions->segments[functions->nr_segments];
+
+		if (gelf_getphdr(elf, i, phdr) && phdr->p_type == PT_LOAD && (phdr->p_flags & PF_X))
+			functions->nr_segments++;
+	}
 }
 
 static void unnamed_functions__load(struct unnamed_functions *functions, struct dso *dso,
@@ -188,8 +180,12 @@ static void unnamed_functions__load(struct unnamed_functions *functions, struct 
 	    is_regular_file(path) && !symsrc__init(&ss, dso, path, type)) {
 		functions->big_endian = ss.ehdr.e_ident[EI_DATA] == ELFDATA2MSB;
 		unnamed_functions__read_index(functions, &ss);
-		if (!functions->by_offset)
+		if (!functions->table)
 			unnamed_functions__read_frames(functions, &ss);
+		if (functions->nr)
+			functions->syms = calloc(functions->nr, sizeof(functions->syms[0]));
+		if (functions->syms)
+			unnamed_functions__read_segments(functions, ss.elf);
 		symsrc__destroy(&ss);
 	}
 	nsinfo__mountns_exit(&nsc);
@@ -201,7 +197,7 @@ static struct unnamed_functions *unnamed_functions__new(struct dso *dso)
 
 	if (functions)
 		unnamed_functions__load(functions, dso, DSO_BINARY_TYPE__BUILD_ID_CACHE);
-	if (functions && !functions->by_offset)
+	if (functions && !functions->table)
 		unnamed_functions__load(functions, dso, DSO_BINARY_TYPE__SYSTEM_PATH_DSO);
 	return functions;
 }
@@ -211,55 +207,108 @@ void unnamed_functions__delete(struct unnamed_functions *functions)
 	if (!functions)
 		return;
 
-	for (size_t i = 0; i < functions->nr; i++) {
-		if (functions->by_offset[i].sym)
-			symbol__delete(functions->by_offset[i].sym);
+	for (size_t i = 0; functions->syms && i < functions->nr; i++) {
+		if (functions->syms[i])
+			symbol__delete(functions->syms[i]);
 	}
-	free(functions->by_offset);
+	addr_cache__clear(&functions->cache);
+	free(functions->syms);
+	free(functions->table);
+	free(functions->segments);
 	free(functions);
 }
 
-/* Takes the lock of @dso. */
-static u32 unnamed_function__size(const struct unnamed_function *function, struct dso *dso)
+/* How many functions start at or before @addr. */
+static size_t unnamed_functions__up_to(const struct unnamed_functions *functions, u64 addr)
 {
+	s64 wanted = addr - functions->base;
+	size_t low = 0, high = functions->nr;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (functions->table[middle].start <= wanted)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Takes the lock of @dso. */
+static struct symbol *unnamed_functions__symbol(struct unnamed_functions *functions, size_t i,
+						const GElf_Phdr *segment, struct dso *dso)
+{
+	const struct unnamed_function *function = &functions->table[i];
+	u64 addr = functions->base + function->start, offset = addr - segment->p_vaddr;
+	char name[sizeof("0x") + 16];
+	u64 size = segment->p_filesz - offset;
 	u8 bytes[sizeof(u32)];
-	u32 size = 0;
+	struct symbol *sym;
 
-	if (function->fde && dso__data_read_offset(dso, /*machine=*/NULL, function->fde, bytes,
-						   sizeof(bytes)) == sizeof(bytes))
-		size = read_u32(*dso__unnamed_functions(dso), bytes);
+	if (offset >= segment->p_filesz)
+		return NULL;
 
+	mutex_lock(dso__lock(dso));
+	sym = functions->syms[i];
+	mutex_unlock(dso__lock(dso));
+	if (sym)
+		return sym;
+
+	if (i + 1 < functions->nr)
+		size = min_t(u64, size, (s64)function[1].start - function->start);
 	/* An FDE with 8-byte addresses has 0 or -1 there. */
-	return size && size < function->size ? size : function->size;
+	if (dso__data_read_offset(dso, /*machine=*/NULL,
+				  functions->fde_offset + function->fde + FDE_SIZE,
+				  bytes, sizeof(bytes)) == sizeof(bytes))
+		size = min_t(u64, size, read_u32(functions, bytes) ?: size);
+	snprintf(name, sizeof(name), "0x%016" PRIx64, addr);
+
+	mutex_lock(dso__lock(dso));
+	if (!functions->syms[i])
+		functions->syms[i] = symbol__new(segment->p_offset + offset, size, STB_LOCAL,
+						 STT_FUNC, name);
+	sym = functions->syms[i];
+	mutex_unlock(dso__lock(dso));
+	return sym;
+}
+
+static struct symbol *find_unnamed_function(struct dso *dso, u64 addr)
+{
+	struct unnamed_functions *functions;
+
+	mutex_lock(dso__lock(dso));
+	if (!*dso__unnamed_functions(dso))
+		*dso__unnamed_functions(dso) = unnamed_functions__new(dso);
+	functions = *dso__unnamed_functions(dso);
+	mutex_unlock(dso__lock(dso));
+
+	for (size_t i = 0; functions && i < functions->nr_segments; i++) {
+		const GElf_Phdr *segment = &functions->segments[i];
+		u64 offset = addr - segment->p_offset;
+		struct symbol *sym;
+		size_t nr;
+
+		if (offset >= segment->p_filesz)
+			continue;
+
+		nr = unnamed_functions__up_to(functions, segment->p_vaddr + offset);
+		sym = nr ? unnamed_functions__symbol(functions, nr - 1, segment, dso) : NULL;
+		return sym && addr < sym->end ? sym : NULL;
+	}
+	return NULL;
 }
 
 struct symbol *dso__find_unnamed_function(struct dso *dso, u64 addr)
 {
 	struct unnamed_functions **functions = dso__unnamed_functions(dso);
-	struct unnamed_function *function = NULL;
-	char name[sizeof("0x") + 16];
-	struct symbol *sym;
-	u32 size;
+	void *sym;
 
-	mutex_lock(dso__lock(dso));
-	if (!*functions)
-		*functions = unnamed_functions__new(dso);
-	if (*functions && (*functions)->nr)
-		function = bsearch(&addr, (*functions)->by_offset, (*functions)->nr,
-				   sizeof(*function), unnamed_function__cmp_offset);
-	sym = function ? function->sym : NULL;
-	mutex_unlock(dso__lock(dso));
+	if (perf_singlethreaded && *functions && addr_cache__find(&(*functions)->cache, addr, &sym))
+		return sym;
 
-	if (function && !sym) {
-		size = unnamed_function__size(function, dso);
-		snprintf(name, sizeof(name), "0x%016" PRIx64, function->addr);
-
-		mutex_lock(dso__lock(dso));
-		if (!function->sym)
-			function->sym = symbol__new(function->offset, size, STB_LOCAL, STT_FUNC,
-						    name);
-		sym = function->sym;
-		mutex_unlock(dso__lock(dso));
-	}
-	return sym && addr < sym->end ? sym : NULL;
+	sym = find_unnamed_function(dso, addr);
+	if (*functions)
+		addr_cache__store(&(*functions)->cache, addr, sym);
+	return sym;
 }
