@@ -14,6 +14,7 @@ import subprocess
 import sys
 import time
 from dataclasses import astuple, dataclass
+from pathlib import Path
 from typing import Iterator, Optional
 
 from main import OURS, SOURCES, TOP, table
