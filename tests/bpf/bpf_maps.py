@@ -38,6 +38,7 @@ HEAD = """
 #define SPIN for (int i = 0; i < 200; i++) USE(i)
 static void *(*lookup)(void *, void *) = (void *)1;
 static long (*loop)(unsigned int, void *, void *, long) = (void *)181;
+static int (*this_cpu)(void) = (void *)8;
 char _license[] SEC("license") = "GPL";
 long first = 1, second = 2, zeroed[4], own SEC(".data.own");
 static volatile long hidden, hidden_too = 3;
@@ -76,6 +77,7 @@ SEC("tc") int mapper(void)
     USE(0xffff888012345678);
     USE(lookup(&array, &key)); // array
     USE(-5L);
+    USE(this_cpu());
     USE(lookup(&cpu_array, &key)); // cpu_array
     USE(0xffffffff81000000);
     USE(0x80000000L);
@@ -254,6 +256,18 @@ class Maps(Live):
         top.expect(r"% .*_plain")
         top.press("Home", "Home", "a")
         top.expect(r"# first in map progs.data")
+
+    def test_top_takes_a_plain_name(self):
+        process, _ = self.load(msecs=60000)
+        process.send_signal(signal.SIGCONT)
+        name = re.findall(r"bpf_prog_\w+_plain", self.read("report"))[-1]
+        top = Terminal(self, "perf", "top", "--stdio", "-e", "cpu-clock:k",
+                       "-d", "1", "-p", str(process.pid), "--dsos", name)
+        top.expect(r"% .*_plain")
+        top.press("s")
+        top.expect("Enter details symbol")
+        top.press("plain", "Enter")
+        top.expect(f"Showing .* for {name}")
 
 
 if __name__ == "__main__":

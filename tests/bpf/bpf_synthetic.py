@@ -148,6 +148,14 @@ class Synthetic(PerfTest):
             self.assertEqual(self.map_comments(disassembler=disassembler),
                              ["", "map (id 5)", "", "", VARIABLE, "", ""])
 
+    def test_numbers_that_the_jit_folded(self):
+        first, number, last = CONSTANTS
+        gone = constant(0, 0, -0x7c496fc8)
+        self.write_program(main=X86_LOADS, info=with_constants(
+            [gone, first, gone, gone, number, gone, last, gone]))
+        self.assertEqual(self.map_comments(),
+                         ["", "map (id 5)", "", "", VARIABLE, "", ""])
+
     def test_arm64_maps(self):
         main = struct.pack(
             "<12I", 0x92dfffea, 0xf2800c0a,      # x10, the JIT's own
@@ -166,6 +174,8 @@ class Synthetic(PerfTest):
         for info in (lambda section: section,  # recorded without a table
                      with_constants(CONSTANTS, version=2),
                      with_constants([first, number]),
+                     with_constants([first, last]),
+                     with_constants([number, first, last]),
                      with_constants([first, number, last, last]),
                      with_constants([first, constant(0, 0, -6), last])):
             self.write_program(main=X86_LOADS, info=info)

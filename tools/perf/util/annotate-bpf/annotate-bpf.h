@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Annotation of JITed BPF code. All of these work on args->bpf, the code of args->ms. */
+/* Annotation of JITed BPF code. Where there are args, args->bpf is the code of args->ms. */
 #ifndef __PERF_ANNOTATE_BPF_H
 #define __PERF_ANNOTATE_BPF_H
 
@@ -16,6 +16,11 @@ static inline int annotate_bpf__open_elf(const struct annotate_args *args __mayb
 	return SYMBOL_ANNOTATE_ERRNO__BPF_NO_GENELF;
 }
 #endif
+
+/* The <name> of bpf_prog_<tag>_<name>, or any other @symbol as it is. */
+const char *annotate_bpf__plain_name(const char *symbol);
+/* Whether @name is that of @sym or, for a BPF function, the plain one. */
+bool symbol__answers_to(const struct symbol *sym, struct map *map, const char *name);
 
 /* These add to the listing that a disassembler has made. Errors are -ENOMEM. */
 int annotate_bpf__name_targets(struct annotate_args *args);

@@ -4,7 +4,8 @@
  *
  * The recording lists the loads of wide constants that the JIT was given, and the
  * JIT keeps their order. Its own constants go to registers that BPF cannot name.
- * Unless the list and the code agree throughout, nothing is named.
+ * Unless each load in the code is in the list, and each address in the list has its
+ * load, nothing is named.
  */
 #include <elf.h>
 #include <inttypes.h>
@@ -128,28 +129,38 @@ static char *describe(const struct bpf_constant *constant)
 	return strdup(text);
 }
 
-/* Returns whether the loads in the listing are exactly @constants. */
-static bool pair_loads(struct annotate_args *args, struct bpf_constants constants, bool name_them)
+/* A JIT may fold a number into a later instruction, as with the address of a per-CPU variable. */
+static void skip_other_numbers(struct bpf_constants *left, u64 value)
 {
-	const struct bpf_constant *next = constants.first;
+	while (left->first != left->end && left->first->kind == BPF_CONSTANT_NUMBER &&
+	       left->first->value != value)
+		left->first = bpf_constant__next(left->first);
+}
+
+/* Returns whether the loads in the listing agree with @left. */
+static bool pair_loads(struct annotate_args *args, struct bpf_constants left, bool name_them)
+{
 	struct disasm_line *dl;
 
 	list_for_each_entry(dl, &symbol__annotation(args->ms->sym)->src->source, al.node) {
 		u64 value = loaded_constant(args->bpf, dl->al.offset);
+		const struct bpf_constant *next;
 
 		if (value <= UINT32_MAX)
 			continue;
 
-		if (next == constants.end ||
-		    (next->kind == BPF_CONSTANT_NUMBER && next->value != value))
+		skip_other_numbers(&left, value);
+		next = left.first;
+		if (next == left.end)
 			return false;
 
 		if (name_them &&
 		    (next->kind == BPF_CONSTANT_MAP || next->kind == BPF_CONSTANT_MAP_VALUE))
 			dl->comment = describe(next);
-		next = bpf_constant__next(next);
+		left.first = bpf_constant__next(next);
 	}
-	return next == constants.end;
+	skip_other_numbers(&left, 0);
+	return left.first == left.end;
 }
 
 void annotate_bpf__name_maps(struct annotate_args *args)
