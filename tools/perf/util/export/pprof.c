@@ -268,7 +268,7 @@ static int print_pprof(struct stacks *stacks, FILE *out)
 	if (deflateInit2(&p.zlib, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + 16, /*memLevel=*/8,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		return -ENOMEM;
-	/* The first match is good enough, and saves a third of the time. */
+	/* The first match is good enough, and quicker. */
 	deflateTune(&p.zlib, /*good_length=*/4, /*max_lazy=*/0, /*nice_length=*/8, /*max_chain=*/1);
 	hashmap__init(&p.strings, hash_string, same_string, /*ctx=*/NULL);
 

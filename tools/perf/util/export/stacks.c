@@ -4,8 +4,10 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <linux/kernel.h>
 
 #include "addr_location.h"
@@ -33,6 +35,7 @@ struct summing {
 	struct export_recording *recording;
 	struct evsel *evsel;
 	u64 first_time, last_time;
+	struct sigaction old_sigint;
 	int err;
 
 	/* The sample at hand, innermost first. */
@@ -330,12 +333,34 @@ static int take_sample(struct perf_sample *sample, void *arg)
 	return err;
 }
 
+/* ^C is how 'perf record -o - | perf data convert' is ended. The second one ends this side. */
+static void await_writer(int sig, siginfo_t *info, void *context __maybe_unused)
+{
+	if (info->si_code != SI_KERNEL)
+		raise(sig);
+}
+
+static void catch_sigint(struct summing *s)
+{
+	const struct sigaction action = {
+		.sa_sigaction = await_writer,
+		.sa_flags = SA_SIGINFO | SA_RESTART | SA_RESETHAND,
+	};
+	struct stat st;
+
+	sigaction(SIGINT, NULL, &s->old_sigint);
+	if (s->old_sigint.sa_handler == SIG_DFL &&
+	    !fstat(perf_data__fd(s->recording->session->data), &st) && S_ISFIFO(st.st_mode))
+		sigaction(SIGINT, &action, NULL);
+}
+
 static void start(struct export_recording *recording, void *arg)
 {
 	struct summing *s = arg;
 	struct perf_tool *tool = &recording->tool;
 
 	s->recording = recording;
+	catch_sigint(s);
 	recording->may_be_truncated = true;
 	/* With leader sampling, each member of the group is an event to choose from. */
 	tool->dont_split_sample_group = false;
@@ -397,6 +422,7 @@ static int finish(int err, void *arg)
 	const struct export_recording *recording = s->recording;
 	struct stacks *stacks = &s->stacks;
 
+	sigaction(SIGINT, &s->old_sigint, NULL);
 	err = err ?: s->err;
 	if (err || !s->evsel || !stacks->root->total.period)
 		return err ?: explain_empty(s);
