@@ -19,6 +19,7 @@
 #include "util/thread.h"
 #include "util/vdso.h"
 #ifdef HAVE_LIBDW_SUPPORT
+#include <elfutils/libdw.h>
 #include "image.h"
 #endif
 
@@ -104,8 +105,13 @@ static enum unwind_stop blame_rules(const struct unwind_request *req __maybe_unu
 
 	rule = unwind_code__frame(&code, ip);
 	if (rule) {
+		Dwarf_Addr start;
+
+		/* No call is one byte long. A goroutine starts with runtime.goexit+1. */
+		dwarf_frame_info(rule, &start, /*end=*/NULL, /*signalp=*/NULL);
 		free(rule);
-		return UNWIND_STOP__DEAD_END;
+		return is_caller && start == ip - code.bias ? UNWIND_STOP__COMPLETE :
+							      UNWIND_STOP__DEAD_END;
 	}
 #endif
 	return UNWIND_STOP__NO_INFO;
