@@ -2,29 +2,30 @@
 /* The tests know the lines of this file by their comments. */
 #include <unistd.h>
 
-#define KEEP __attribute__((noinline))
+#define noinline __attribute__((__noinline__))
 
 static volatile long sink;
 
-KEEP void spin(long rounds)
+noinline void spin(long rounds)
 {
 	while (rounds--)
 		sink++;
 }
 
-static inline __attribute__((always_inline)) void wrapper(void) /* wrapper starts */
+static __always_inline void wrapper(void)
 {
+	/* wrapper starts */
 	spin(30000000); /* wrapper calls */
 	sink++;
 }
 
-KEEP void nap(void)
+noinline void nap(void)
 {
 	usleep(20000);
 	sink++;
 }
 
-KEEP void deep(int levels)
+noinline void deep(int levels)
 {
 	volatile char pad[512];
 
@@ -35,8 +36,9 @@ KEEP void deep(int levels)
 	pad[0] = 0;
 }
 
-KEEP void outer(void) /* outer starts */
+noinline void outer(void)
 {
+	/* outer starts */
 	wrapper(); /* outer calls */
 	for (int i = 0; i < 3; i++)
 		nap();

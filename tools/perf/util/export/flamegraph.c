@@ -28,13 +28,13 @@
 /* Beyond this, browsers get slow, so the narrowest are left out. */
 #define MAX_BOXES	8000
 #define MAX_LABEL	1024
+#define NARROW_COLOR	0xe4e6ea
 
 asm(".pushsection .rodata\n"
-    "flamegraph_js:\n"
-    ".incbin \"util/export/flamegraph.js\"\n"
-    ".byte 0\n"
-    ".popsection");
-extern const char flamegraph_js[] __attribute__((visibility("hidden")));
+	".globl flamegraph_js\n"
+	"flamegraph_js: .incbin \"util/export/flamegraph.js\"\n"
+	".byte 0\n"
+	".popsection");
 
 /* A function's color lies between two, by its name, so that neighbors differ. */
 static const struct {
@@ -85,7 +85,8 @@ static void print_text(struct outbuf *out, const char *text, size_t len)
 		} else if (*text == '\xef') {
 			outbuf__addch(out, *text);
 		} else {
-			outbuf__addstr(out, *text == '<' ? "&lt;" : *text == '>' ? "&gt;" : "&amp;");
+			outbuf__addstr(out, *text == '<' ? "&lt;" :
+					    *text == '>' ? "&gt;" : "&amp;");
 		}
 	}
 }
@@ -99,6 +100,18 @@ static void __printf(2, 3) print(struct outbuf *out, const char *fmt, ...)
 	va_start(args, fmt);
 	outbuf__add(out, buf, vscnprintf(buf, sizeof(buf), fmt, args));
 	va_end(args);
+}
+
+static void print_rect(struct outbuf *out, double x, int y, double width, int height, u32 rgb)
+{
+	print(out, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=\"#%06x\"/>",
+	      x, y, width, height, rgb);
+}
+
+static void print_key(struct outbuf *out, int x, u32 rgb, const char *text)
+{
+	print_rect(out, x, 40, 12, 12, rgb);
+	print(out, "<text x=\"%d\" y=\"50\">%s</text>\n", x + 17, text);
 }
 
 static bool is_time(const struct stacks *stacks)
@@ -183,9 +196,8 @@ static void print_box(struct outbuf *out, const struct stacks *stacks,
 	if (node->function)
 		print(out, "%s, ", kinds[function->kind].name);
 	print_count(out, stacks, node->total);
-	print(out, ", %.2f%%)</title><rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=\"#%06x\"/>",
-	      100.0 * node->total.period / stacks->root->total.period, x, y, width - 0.5, ROW - 1,
-	      color(function));
+	print(out, ", %.2f%%)</title>", 100.0 * node->total.period / stacks->root->total.period);
+	print_rect(out, x, y, width - 0.5, ROW - 1, color(function));
 	if (room >= 3) {
 		char buf[MAX_LABEL];
 		bool fits;
@@ -228,15 +240,13 @@ static void print_narrow(struct outbuf *out, const struct stacks *stacks,
 	stack_node__for_each_child(node, child) {
 		bool is_narrow = width_of(stacks, child->total.period) < min_width;
 
-		left += child->total.period;
 		run += is_narrow ? child->total.period : 0;
 		if (is_narrow && stack_node__sibling(child))
 			continue;
 		if (width_of(stacks, run) >= 1)
-			print(out, "<rect class=\"narrow\" x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\"/>\n",
-			      MARGIN + width_of(stacks, left - run -
-							(is_narrow ? 0 : child->total.period)),
-			      TOP + (depth + 1) * ROW, width_of(stacks, run) - 0.5, ROW - 1);
+			print_rect(out, MARGIN + width_of(stacks, left), TOP + (depth + 1) * ROW,
+				   width_of(stacks, run) - 0.5, ROW - 1, NARROW_COLOR);
+		left += run + child->total.period;
 		run = 0;
 	}
 }
@@ -279,7 +289,6 @@ static void print_heading(struct outbuf *out, const struct stacks *stacks, int h
 	      "text { font: 11px 'DejaVu Sans Mono', Menlo, Consolas, monospace; fill: #1c1e21 }\n"
 	      "#heading text { font: 12px sans-serif; fill: #555b64 }\n"
 	      "#heading #event { font-size: 17px; font-weight: bold; fill: #1c1e21 }\n"
-	      ".narrow { fill: #e4e6ea }\n"
 	      "</style>\n"
 	      "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
 	      "<g id=\"heading\">\n<text x=\"%d\" y=\"26\"><tspan id=\"event\">", MARGIN);
@@ -293,12 +302,11 @@ static void print_heading(struct outbuf *out, const struct stacks *stacks, int h
 	for (size_t kind = 0; kind < ARRAY_SIZE(kinds); kind++) {
 		if (!(used & 1 << kind) || kind == STACK_COMM)
 			continue;
-		print(out, "<rect x=\"%d\" y=\"40\" width=\"12\" height=\"12\" fill=\"#%06x\"/><text x=\"%d\" y=\"50\">%s</text>\n",
-		      x, blend(kind, 128), x + 17, kinds[kind].name);
+		print_key(out, x, blend(kind, 128), kinds[kind].name);
 		x += 34 + 7 * strlen(kinds[kind].name);
 	}
-	print(out, "<rect class=\"narrow\" x=\"%d\" y=\"40\" width=\"12\" height=\"12\"/><text x=\"%d\" y=\"50\">too narrow to draw</text>\n</g>\n",
-	      x, x + 17);
+	print_key(out, x, NARROW_COLOR, "too narrow to draw");
+	print(out, "</g>\n");
 }
 
 /* libxml2 refuses over 10 MB of text in one piece. A comment starts another. */

@@ -208,6 +208,7 @@ function addControls() {
 		#boxes g { cursor: pointer }
 		#boxes g:hover rect { stroke: #1c1e21 }
 		.above rect { fill-opacity: 0.45 }
+		.narrow { fill: #e4e6ea }
 		.match { fill: #d77cf2 }
 		.narrow.match { fill: #a93fd1 }
 		#controls { pointer-events: none; font: 12px sans-serif; color: #1c1e21 }

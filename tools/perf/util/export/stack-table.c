@@ -179,8 +179,8 @@ static enum stack_kind kind_of(struct map *map)
 
 static struct stack_location *new_location(struct stack_table *table, u32 nr_frames)
 {
-	struct stack_location *location =
-		stack_table__zalloc(table, sizeof(*location) + nr_frames * sizeof(struct stack_frame));
+	size_t size = sizeof(struct stack_location) + nr_frames * sizeof(struct stack_frame);
+	struct stack_location *location = stack_table__zalloc(table, size);
 
 	if (location)
 		location->nr_frames = nr_frames;
@@ -295,7 +295,7 @@ const struct stack_location *stack_table__location(struct stack_table *table,
 	}
 
 	location = map ? resolve(table, mapping, map, ip) :
-		   single_frame(table, stack_table__label(table, "[unknown]", STACK_USER), /*line=*/0);
+		   single_frame(table, stack_table__label(table, "[unknown]", STACK_USER), 0);
 	if (!location)
 		return NULL;
 	location->mapping = mapping;

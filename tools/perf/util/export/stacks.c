@@ -126,9 +126,10 @@ static bool is_recorded_cut(const struct summing *s, const struct perf_sample *s
 		nr += chain->ips[i] < PERF_CONTEXT_MAX;
 	/* See sample__unwind_callchain(). */
 	if (attr->sample_stack_user)
-		return !has_stack_dump(sample) && nr && chain->ips[chain->nr - 1] == PERF_CONTEXT_USER;
+		return !has_stack_dump(sample) && nr &&
+		       chain->ips[chain->nr - 1] == PERF_CONTEXT_USER;
 	/* A recording does not tell if kernel.perf_event_max_stack was changed. */
-	return nr == (attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH);
+	return nr == (u64)(attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH);
 }
 
 /* The frames that are in the recording, from frame pointers, LBR or an earlier unwinding. */
@@ -236,7 +237,8 @@ static struct stack_node *descend(struct summing *s, struct stack_node *parent, 
 		link = order < 0 ? &above->rb_left : &above->rb_right;
 	}
 	if (!*link) {
-		node = stack_table__zalloc(&s->stacks.table, sizeof(*node) + key.nr_ids * sizeof(u32));
+		node = stack_table__zalloc(&s->stacks.table,
+					   sizeof(*node) + key.nr_ids * sizeof(u32));
 		if (!node)
 			return NULL;
 		node->parent = parent;

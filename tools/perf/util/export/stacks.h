@@ -168,4 +168,6 @@ struct stack_format {
 	int (*print)(struct stacks *stacks, FILE *out);
 };
 
+extern const char flamegraph_js[];
+
 #endif /* __PERF_EXPORT_STACKS_H */
