@@ -39,10 +39,11 @@ static bool is_wanted(const union perf_event *event)
 void fuzz__run(struct input in)
 {
 	static const char * const versions[] = { NULL, "1", "2", "3" };
-	const char *input = "recording";
+	const char *input = "recording", *binary = "program";
 	struct export_opts files = { .inputs = &input, .nr_inputs = 1, .output = "/dev/null" };
 	struct autofdo_opts opts = {
-		.binary = "program",
+		.binaries = &binary,
+		.nr_binaries = 1,
 		.gcov_version = versions[input__number(&in, 1) % ARRAY_SIZE(versions)],
 	};
 

@@ -75,7 +75,7 @@ static void make_profile(const struct autofdo_binary *binary)
 	}
 
 	if (!autofdo_coverage__init(&coverage, binary, &tally) &&
-	    !autofdo__attribute(&coverage, &tally.branches, /*with_files=*/true, &functions))
+	    !autofdo__attribute(&coverage, &tally.branches, AUTOFDO_FORMAT_GCOV3, 0, &functions))
 		write_profiles(&functions);
 
 	autofdo_set__exit(&functions);

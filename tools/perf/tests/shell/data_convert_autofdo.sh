@@ -147,7 +147,7 @@ test_lambda() {
 		g++ -O2 -g -DATTR=$attribute lambda.cc -o lambda
 		perf record -q -N -e cpu-clock:u -o lambda.data ./lambda
 		convert -i lambda.data --binary lambda || fail "a lambda with $attribute"
-		grep -qE '^ +2(\.[0-9]+)?: [1-9]' profile || fail "lines of a lambda with $attribute"
+		grep -qE '^ +2(\.[0-9]+)?: [1-9]' profile || fail "its lines with $attribute"
 	done
 	echo "Lambda [Success]"
 }

@@ -119,7 +119,8 @@ static int read_symbols(struct autofdo_binary *binary)
 		if (!name || sym.st_shndx == SHN_UNDEF)
 			continue;
 		if (GELF_ST_TYPE(sym.st_info) == STT_FUNC)
-			binary->symbols[kept++] = (struct autofdo_symbol){ addr, sym.st_size, name };
+			binary->symbols[kept++] =
+				(struct autofdo_symbol){ addr, sym.st_size, name };
 		binary->fs_discriminators |= !strcmp(name, "__llvm_fs_discriminator__");
 		binary->is_kernel |= !strcmp(name, "linux_banner");
 		if (!strcmp(name, "_text"))

@@ -64,7 +64,7 @@ static const char *plural(u64 nr)
 }
 
 /* What is an error if no binary has anything to show is otherwise a warning. */
-static void __printf(2, 3) complain(struct conversion *c, const char *fmt, ...)
+static void __printf(2, 3) log_warn(struct conversion *c, const char *fmt, ...)
 {
 	va_list args;
 
@@ -127,7 +127,7 @@ static int choose_format(struct conversion *c)
 		enum autofdo_format format = c->coverages[i].format;
 
 		if (format && format != hottest->format)
-			complain(c, "the compiler of '%s' reads another format (%s). Convert it separately.\n",
+			log_warn(c, "the compiler of '%s' reads another format (%s). Convert it separately.\n",
 				 c->binaries[i].name, format_names[format]);
 	}
 
@@ -193,7 +193,7 @@ static bool explain_loss(struct conversion *c, const struct autofdo_coverage *co
 	if (!large_share(c, coverage, loss.count))
 		return false;
 
-	complain(c, "%u%% of the %s in '%s' are dropped. %s, for one, %s.\n",
+	log_warn(c, "%u%% of the %s in '%s' are dropped. %s, for one, %s.\n",
 		 large_share(c, coverage, loss.count),
 		 c->samples.with_branches ? "ranges" : "samples", coverage->binary->name,
 		 loss.example, loss.explanation);
@@ -207,22 +207,22 @@ static void explain_empty(struct conversion *c, const struct autofdo_coverage *c
 	const char *binary = coverage->binary->name;
 
 	if (!tally->nr_mapped) {
-		complain(c, "'%s' never ran: nothing that was recorded has its build ID, path or file name.\n",
+		log_warn(c, "'%s' never ran: nothing that was recorded has its build ID, path or file name.\n",
 			 binary);
 	} else if (coverage->missing_dwo) {
-		complain(c, "'%s' has split DWARF, and %s is missing or from another build.\n",
+		log_warn(c, "'%s' has split DWARF, and %s is missing or from another build.\n",
 			 binary, coverage->missing_dwo);
 	} else if (coverage->nr_without_line > coverage->nr_impossible &&
 		   explain_loss(c, coverage, tally)) {
 		return;
 	} else if (coverage->nr_impossible) {
-		complain(c, "The branches yield no ranges that '%s' can run. Were they filtered, or was it rebuilt?\n",
+		log_warn(c, "The branches yield no ranges that '%s' can run. Were they filtered, or was it rebuilt?\n",
 			 binary);
 	} else if (tally->nr_samples || (!c->nr_used && c->samples.fates[AUTOFDO_NO_RANGE])) {
-		complain(c, "The branch stacks yield no ranges in '%s'. That takes two branches in a row.\n",
+		log_warn(c, "The branch stacks yield no ranges in '%s'. That takes two branches in a row.\n",
 			 binary);
 	} else {
-		complain(c, "'%s' was mapped, but has no samples: it never ran, or only briefly.\n",
+		log_warn(c, "'%s' was mapped, but has no samples: it never ran, or only briefly.\n",
 			 binary);
 	}
 }
@@ -234,16 +234,16 @@ static void explain_gaps(struct conversion *c, const struct autofdo_coverage *co
 	size_t nr_inputs = c->files->nr_inputs;
 
 	if (tally->nr_mapped < nr_inputs)
-		complain(c, "'%s' never ran in %zu of the %zu recordings.\n",
+		log_warn(c, "'%s' never ran in %zu of the %zu recordings.\n",
 			 binary, nr_inputs - tally->nr_mapped, nr_inputs);
 	if (coverage->missing_dwo) {
-		complain(c, "some functions are left out, as %s is missing or from another build.\n",
+		log_warn(c, "some functions are left out, as %s is missing or from another build.\n",
 			 coverage->missing_dwo);
 	} else {
 		explain_loss(c, coverage, tally);
 	}
 	if (large_share(c, coverage, coverage->nr_impossible))
-		complain(c, "%u%% of the ranges in '%s' are impossible. Were the branches filtered, or was it rebuilt?\n",
+		log_warn(c, "%u%% of the ranges in '%s' are impossible. Were the branches filtered, or was it rebuilt?\n",
 			 large_share(c, coverage, coverage->nr_impossible), binary);
 }
 
@@ -253,7 +253,7 @@ static int explain_namesakes(struct conversion *c)
 	int nr = autofdo__find_namesakes(c->coverages, c->nr_binaries, pair);
 
 	if (nr > 0)
-		complain(c, "different functions share %d name%s, and so their counts, such as %s at %s:%u and %s:%u. %s.\n",
+		log_warn(c, "different functions share %d name%s, and so their counts, such as %s at %s:%u and %s:%u. %s.\n",
 			 nr, plural(nr), pair[0].body->name, pair[0].file, pair[0].line,
 			 pair[1].file, pair[1].line,
 			 pair[0].binary != pair[1].binary ? "Convert their binaries separately" :

@@ -27,13 +27,16 @@ enum cause {
 };
 
 static const char * const explanations[NR_CAUSES] = {
-	[CAUSE_PLT]		= "is the linker's code for calls to other binaries, and needs no profile",
-	[CAUSE_NO_DWARF]	= "has no line tables. Build it with -g, unless it is assembly",
-	[CAUSE_ASSEMBLY]	= "is assembly, and needs no profile",
-	[CAUSE_RUST]		= "has line tables but no function declarations. Build with -C debuginfo=limited, not line-tables-only",
-	[CAUSE_CLANG]		= "has line tables but no function declarations. Build with -g, or add -fdebug-info-for-profiling",
-	[CAUSE_GCC_INLINED]	= "has an inlined lambda or the like without a declaration. Build with -g, not -g1",
-	[CAUSE_OTHER]		= "has no function declaration in the DWARF",
+	[CAUSE_PLT] = "is the linker's code for calls to other binaries, and needs no profile",
+	[CAUSE_NO_DWARF] = "has no line tables. Build it with -g, unless it is assembly",
+	[CAUSE_ASSEMBLY] = "is assembly, and needs no profile",
+	[CAUSE_RUST] =
+		"has line tables but no function declarations. Build with -C debuginfo=limited, not line-tables-only",
+	[CAUSE_CLANG] =
+		"has line tables but no function declarations. Build with -g, or add -fdebug-info-for-profiling",
+	[CAUSE_GCC_INLINED] =
+		"has an inlined lambda or the like without a declaration. Build with -g, not -g1",
+	[CAUSE_OTHER] = "has no function declaration in the DWARF",
 };
 
 static const char *section_name(const struct autofdo_binary *binary, u64 addr)

@@ -45,11 +45,13 @@ struct dwarf_index;
  * @die: A DW_TAG_inlined_subroutine, or the DW_TAG_subprogram of the real
  *	 function. With split DWARF, it is in the .dwo file.
  * @call: Where @caller calls it. All zero for the real function.
+ * @decl_line: What dwarf_index__decl_line() has found, or 0.
  */
 struct dwarf_scope {
 	struct dwarf_scope *caller;
 	Dwarf_Die die;
 	struct source_pos call;
+	unsigned int decl_line;
 };
 
 /* The linkage name, which has a C++ function's class, or else the plain name, or NULL. */

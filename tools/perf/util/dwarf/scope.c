@@ -112,16 +112,17 @@ static bool find_implied(struct dwarf_index *index, struct dwarf_scope *scope,
 bool dwarf_index__decl_line(struct dwarf_index *index, struct dwarf_scope *scope,
 			    unsigned int *line)
 {
-	struct source_pos pos;
+	struct source_pos pos = { .line = scope->decl_line };
+	bool found = pos.line;
 	Dwarf_Die die;
 
-	if (find_die_with(scope, DW_AT_decl_line, &die))
-		return !dwarf_decl_line(&die, (int *)line);
-	if (!find_implied(index, scope, &pos, /*with_file=*/false))
-		return false;
-
+	if (!found)
+		found = find_die_with(scope, DW_AT_decl_line, &die) ?
+			!dwarf_decl_line(&die, (int *)&pos.line) :
+			find_implied(index, scope, &pos, /*with_file=*/false);
+	scope->decl_line = pos.line;
 	*line = pos.line;
-	return true;
+	return found;
 }
 
 const char *dwarf_index__decl_file(struct dwarf_index *index, struct dwarf_scope *scope)
