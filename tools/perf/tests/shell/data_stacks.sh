@@ -27,7 +27,7 @@ folded_by_script()
 		function end() { if (comm) sum[comm stack] += period; comm = stack = "" }
 		/^\t/ { sub(/^\t *[0-9a-f]+ /, ""); sub(/ \(inlined\)$/, ""); stack = ";" $0 stack; next }
 		{ end() }
-		$3 == event { comm = $1; period = $2; if (NF > 4) stack = ";" $5 }
+		$3 == event { comm = $1; period = $2; if (sub(/^[^:]*:u: +[0-9a-f]+ /, ";")) stack = $0 }
 		END { end(); for (s in sum) printf "%s %.0f\n", s, sum[s] }' | sort
 }
 
