@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Time perf script and perf report on --call-graph dwarf recordings.
+"""Time perf script, report and data convert on --call-graph dwarf recordings.
 
 Compares our perf with stock perf and samply, checks that the outputs agree,
 and writes tables and a plot to build/bench/. Exits 1 if a target is missed.
@@ -8,28 +8,23 @@ and writes tables and a plot to build/bench/. Exits 1 if a target is missed.
 import argparse
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator
+from typing import Callable, Iterator
 
+import limits
 from agreement import disagreements
+from measure import (COMMANDS, OURS, OUT, OUTPUTS, SOURCES, STOCK, Cost,
+                     alternate, count_samples, table)
 from plot import Bar, plot
 
-TOP = Path(__file__).resolve().parents[2]
-SOURCES = TOP / "bench/dwarf-workloads"
-OUT = TOP / "build/bench/dwarf"
-OURS = str(TOP / "build/perf")
-STOCK = str(TOP / "build/perf-stock")
-
+PARTS = ("workloads", "fixed", "memory", "whole-way")
 SIZES = {"short": 0.1, "normal": 1.0, "tenfold": 10.0}
-COMMANDS = {"script": ["script"], "report": ["report", "--stdio"],
-            "floor": ["script", "-F", "ip", "-G"]}
 TIMED = ("script", "report")
-MAX_MB_FOR_PROCESSES = 400
+MAX_REPORT_TO_SCRIPT = 1.5
 
 
 @dataclass
@@ -42,20 +37,20 @@ class Workload:
 
 
 @dataclass
-class Cost:
-    seconds: float
-    megabytes: float
-
-
-@dataclass
 class Row:
     workload: Workload
     samples: int
     costs: dict[str, Cost]
 
+    def ratio(self, command: str, to: str) -> float:
+        return self.costs[command].seconds / self.costs[to].seconds
+
     def gain(self, command: str) -> float:
-        return (self.costs[f"stock {command}"].seconds
-                / self.costs[command].seconds)
+        return self.ratio(f"stock {command}", command)
+
+    def seconds(self, *names: str) -> str:
+        return " / ".join(f"{self.costs[name].seconds:.2f}"
+                          if name in self.costs else "-" for name in names)
 
 
 def workloads(scale: float) -> list[Workload]:
@@ -100,69 +95,39 @@ def record(workload: Workload, size: str) -> Path:
     return data
 
 
-def run_once(command: list[str]) -> Cost:
-    # A child of ours would start with our own peak size; time's does not.
-    peak = OUT / "peak-kib"
-    with subprocess.Popen(["time", "-f", "%M", "-o", str(peak), *command],
-                          stdout=subprocess.DEVNULL,
-                          stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"{' '.join(command)} exited with {process.returncode}")
-    return Cost(usage.ru_utime + usage.ru_stime, int(peak.read_text()) / 1024)
-
-
-def measure(data: Path, runs: int, with_peers: bool) -> dict[str, Cost]:
-    commands = {}
-    for name, arguments in COMMANDS.items():
-        commands[name] = [OURS, *arguments, "-i", str(data)]
-        if with_peers:
-            commands[f"stock {name}"] = [STOCK, *arguments, "-i", str(data)]
-    if with_peers and shutil.which("samply"):
+def measure(data: Path, runs: int, with_stock: bool) -> dict[str, Cost]:
+    commands = {name: [OURS, *arguments, "-i", str(data)]
+                for name, arguments in COMMANDS.items()}
+    for name in TIMED if with_stock else ():
+        commands[f"stock {name}"] = [STOCK, *commands[name][1:]]
+    if shutil.which("samply"):
         commands["samply"] = ["samply", "import", "--save-only",
                               "-o", str(OUT / "samply.json"), str(data)]
-
-    costs = defaultdict(list)
-    for _ in range(runs):
-        for name, command in commands.items():
-            costs[name].append(run_once(command))
-    return {name: Cost(statistics.median(cost.seconds for cost in all_runs),
-                       max(cost.megabytes for cost in all_runs))
-            for name, all_runs in costs.items()}
+    return alternate(commands, runs)
 
 
-def count_samples(data: Path) -> int:
-    return subprocess.run([OURS, *COMMANDS["floor"], "-i", data], check=True,
-                          stdout=subprocess.PIPE).stdout.count(b"\n")
+def times_table(rows: dict[str, list[Row]]) -> str:
+    return table(["Workload", "Size", "Samples", *COMMANDS, "samply",
+                  "report ÷ script"],
+                 [[row.workload.title, size, f"{row.samples:,}",
+                   *map(row.seconds, [*COMMANDS, "samply"]),
+                   f"{row.ratio('report', 'script'):.2f}"]
+                  for size in rows for row in rows[size]])
 
 
-def table(header: list[str], lines: list[list[str]]) -> str:
-    return "".join("| " + " | ".join(line) + " |\n"
-                   for line in [header, ["---"] * len(header), *lines])
+def stock_table(rows: dict[str, list[Row]]) -> str:
+    stock = [f"stock {name}" for name in TIMED]
 
-
-def against_peers(rows: list[Row]) -> str:
-    def line(row: Row) -> list[str]:
-        def seconds(*names: str) -> str:
-            return " / ".join(f"{row.costs[name].seconds:.2f}"
-                              if name in row.costs else "-" for name in names)
-
-        def megabytes(*names: str) -> str:
-            return " / ".join(f"{row.costs[name].megabytes:.0f}"
-                              for name in names)
-
-        stock = [f"stock {name}" for name in TIMED]
-        return [row.workload.title, f"{row.samples:,}",
-                seconds("stock floor", "floor"), seconds(*stock),
-                seconds(*TIMED), seconds("samply"),
+    def line(size: str, row: Row) -> list[str]:
+        return [row.workload.title, size, row.seconds(*stock),
                 " / ".join(f"{row.gain(name):.1f}×" for name in TIMED),
                 " / ".join(f"{row.workload.wanted[name]}×" for name in TIMED),
-                megabytes(*stock), megabytes(*TIMED)]
+                *(" / ".join(f"{row.costs[name].megabytes:.0f}"
+                             for name in names) for names in (stock, TIMED))]
 
-    return table(["Workload", "Samples", "Floor, stock / ours", "Stock",
-                  "Ours", "samply", "Gain", "Target", "Stock MB", "Our MB"],
-                 [line(row) for row in rows])
+    return table(["Workload", "Size", "Stock", "Gain", "Target", "Stock MB",
+                  "Our MB"], [line(size, row) for size in ("short", "normal")
+                              for row in rows[size]])
 
 
 def growth(normal: Row, tenfold: Row) -> dict[str, float]:
@@ -174,33 +139,35 @@ def growth(normal: Row, tenfold: Row) -> dict[str, float]:
     return ratios
 
 
-def growth_table(pairs: list[tuple[Row, Row]]) -> str:
-    return table(["Workload", *map(str.capitalize, growth(*pairs[0]))],
-                 [[pair[0].workload.title,
-                   *(f"{ratio:.1f}×" for ratio in growth(*pair).values())]
-                  for pair in pairs])
-
-
 def missed_targets(row: Row) -> Iterator[str]:
+    ratio = row.ratio("report", "script")
+    if ratio > MAX_REPORT_TO_SCRIPT:
+        yield f"report takes {ratio:.2f} of the time of script"
+    for name in OUTPUTS:
+        for peer in "script", "samply":
+            if peer in row.costs and row.ratio(name, peer) > 1:
+                yield (f"{name} takes {row.ratio(name, peer):.2f} "
+                       f"of the time of {peer}")
+
+
+def missed_against_stock(row: Row) -> Iterator[str]:
     for name in TIMED:
-        megabytes = row.costs[name].megabytes
         if row.gain(name) < row.workload.wanted[name]:
             yield f"{name} is only {row.gain(name):.1f}× faster than stock"
-        if megabytes > row.costs[f"stock {name}"].megabytes:
+        if row.costs[name].megabytes > row.costs[f"stock {name}"].megabytes:
             yield f"{name} takes more memory than stock"
-        if (row.workload.name == "processes"
-                and megabytes > MAX_MB_FOR_PROCESSES):
-            yield f"{name} takes {megabytes:.0f} MB"
 
 
 def bars(row: Row) -> list[Bar]:
-    order = ["stock script", "script", "stock report", "report", "samply"]
-    return [Bar(name, row.costs[name].seconds, ours=name in TIMED)
+    order = ["stock script", "script", "stock report", "report", "flamegraph",
+             "samply"]
+    return [Bar(name, row.costs[name].seconds, ours=name in COMMANDS)
             for name in order if name in row.costs]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/dwarf", description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
     parser.add_argument("--workloads", nargs="+",
                         choices=[workload.name for workload in workloads(1)])
@@ -210,14 +177,7 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def main() -> int:
-    args = parse_arguments()
-    OUT.mkdir(parents=True, exist_ok=True)
-    os.environ.update(PERF_CONFIG=os.devnull, DEBUGINFOD_URLS="",
-                      HOME=str(OUT))  # for the build-id cache
-    if not shutil.which("samply"):
-        print("samply is not on PATH, so its column stays empty.")
-
+def time_workloads(args: argparse.Namespace) -> limits.Outcome:
     rows: dict[str, list[Row]] = defaultdict(list)
     problems: list[str] = []
     for size in args.sizes:
@@ -228,34 +188,53 @@ def main() -> int:
             print(label, file=sys.stderr)
             data = record(workload, size)
             # At ten times the size, stock would need tens of gigabytes.
-            with_peers = size != "tenfold"
+            with_stock = size != "tenfold"
             row = Row(workload, count_samples(data),
-                      measure(data, args.runs, with_peers))
+                      measure(data, args.runs, with_stock))
             rows[size].append(row)
-            if with_peers:
-                problems += (f"{label}: {problem}" for problem in
-                             [*disagreements(STOCK, OURS, data),
-                              *missed_targets(row)])
+            missed = [*missed_targets(row)]
+            if with_stock:
+                missed += [*disagreements(STOCK, OURS, data),
+                           *missed_against_stock(row)]
+            problems += (f"{label}: {problem}" for problem in missed)
             if not args.keep:
                 data.unlink()
 
-    text = "CPU seconds and peak memory; pairs are script / report.\n"
-    for size in ("normal", "short"):
-        if rows[size]:
-            text += f"\n{size.capitalize()}:\n\n{against_peers(rows[size])}"
-    pairs = list(zip(rows["normal"], rows["tenfold"]))
-    if pairs:
-        text += f"\nFrom normal to tenfold:\n\n{growth_table(pairs)}"
-    for pair in pairs:
+    for pair in zip(rows["normal"], rows["tenfold"]):
         ratios = growth(*pair)
         problems += (f"{pair[0].workload.name}: {name} outgrows the samples"
                      for name in ratios if ratios[name] > ratios["samples"])
 
-    print(text)
-    OUT.with_suffix(".md").write_text(text)
     if rows["normal"]:
         OUT.with_suffix(".svg").write_text(
             plot({row.workload.title: bars(row) for row in rows["normal"]}))
+    return (f"CPU seconds:\n\n{times_table(rows)}\nAgainst stock; pairs are "
+            f"script / report:\n\n{stock_table(rows)}"), problems
+
+
+def main() -> int:
+    args = parse_arguments()
+    OUT.mkdir(parents=True, exist_ok=True)
+    os.environ.update(PERF_CONFIG=os.devnull, DEBUGINFOD_URLS="",
+                      HOME=str(OUT))  # for the build-id cache
+    if not shutil.which("samply"):
+        print("samply is not on PATH, so its column stays empty.")
+
+    parts: dict[str, Callable[[], limits.Outcome]] = {
+        "workloads": lambda: time_workloads(args),
+        "fixed": lambda: limits.fixed_cost(args.runs),
+        "memory": lambda: limits.memory(args.keep),
+        "whole-way": limits.whole_way}
+    tables: list[str] = []
+    problems: list[str] = []
+    for name in args.parts:
+        print(name, file=sys.stderr)
+        text, missed = parts[name]()
+        tables.append(text)
+        problems += (f"{name}: {problem}" for problem in missed)
+
+    print("\n".join(tables))
+    OUT.with_suffix(".md").write_text("\n".join(tables))
     for problem in problems:
         print(f"MISSED: {problem}")
     return 1 if problems else 0

@@ -17,7 +17,7 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Iterator, Optional
 
-from main import OURS, SOURCES, TOP, table
+from measure import OURS, SOURCES, TOP, own_seconds, table
 
 OUT = TOP / "build/bench/record-unwind"
 DATA = OUT / "perf.data"
@@ -61,16 +61,6 @@ def workloads() -> dict[str, list[str]]:
     else:
         print("rustc is not on PATH, so there is no Rust workload.")
     return found
-
-
-def own_seconds(command: list[str]) -> Optional[float]:
-    """The CPU time of all its threads, without its children."""
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL,
-                          stderr=subprocess.DEVNULL) as process:
-        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
-        # The process's clock, as clock_getcpuclockid() makes it.
-        seconds = time.clock_gettime(~process.pid << 3 | 2)
-    return None if process.returncode else seconds
 
 
 def perf_seconds(*arguments: str) -> float:
