@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Iterator
 
 COMPLETE = re.compile(r" (_start|_dl_start_user|start_thread\+.*\n.*)\+0x.*$")
+# Stock does not find the names of all PLT entries.
+PLT = re.compile(r" \S+@plt\+0x\w+")
 UNNAMED = re.compile(r" (0x[0-9a-f]+|0{16}|.*[@.]plt)$")
 
 
@@ -37,6 +39,8 @@ def self_costs(perf: str, data: Path) -> Counter[tuple[str, ...]]:
 
 def keeps_frames(stock: list[str], ours: list[str]) -> bool:
     """Is ours the same chain, apart from inline frames at its addresses?"""
+    stock, ours = ([PLT.sub("", frame) for frame in chain]
+                   for chain in (stock, ours))
     addresses = {frame.split()[0] for frame in stock}
     matched = 0
     for frame in ours:

@@ -32,4 +32,8 @@ void callchain_store__delete(struct callchain_store *store);
 /* Sets @cursor->stored, unless the chain has branch data or memory is short. */
 void callchain_store__add(struct callchain_store *store, struct callchain_cursor *cursor);
 
+/* Announces that @chain, from its frame @first on, is about to be appended to @root. */
+void stored_chain__prefetch(const struct stored_chain *chain, u32 first,
+			    const struct callchain_root *root);
+
 #endif /* __PERF_CALLCHAIN_STORE_H */
