@@ -2,7 +2,7 @@
 /* The tests know the lines of this file by their comments. */
 #include <unistd.h>
 
-#define noinline __attribute__((__noinline__))
+#define noinline __attribute__((__noipa__))
 
 static volatile long sink;
 

@@ -25,9 +25,11 @@ folded_by_script()
 {
 	perf script -i perf.data -F comm,period,event,ip,sym | awk -v event="$1:" '
 		function end() { if (comm) sum[comm stack] += period; comm = stack = "" }
-		/^\t/ { sub(/^\t *[0-9a-f]+ /, ""); sub(/ \(inlined\)$/, ""); stack = ";" $0 stack; next }
+		{ sub(/ \(inlined\)$/, "") }
+		sub(/^\t *[0-9a-f]+ /, ";") { stack = $0 stack; next }
 		{ end() }
-		$3 == event { comm = $1; period = $2; if (sub(/^[^:]*:u: +[0-9a-f]+ /, ";")) stack = $0 }
+		$3 == event { comm = $1; period = $2 }
+		comm && sub(/^[^:]*:u: +[0-9a-f]+ /, ";") { stack = $0 }
 		END { end(); for (s in sum) printf "%s %.0f\n", s, sum[s] }' | sort
 }
 
