@@ -75,7 +75,8 @@ done
 same_in_json()
 {
 	perf data convert -f -i perf.data --to-json perf.json
-	diff -u <(perf script -i perf.data -F ip,sym --no-inline | awk '$2 ~ /^[^[]/ { print $2 }') \
+	perf script -i perf.data -F ip,sym --no-inline > script
+	diff -u <(awk '$2 ~ /^[^[]/ { print $2 }' script) \
 		<(awk -F'"' '$2 == "symbol" { print $4 }' perf.json)
 	grep -q '"symbol"' perf.json
 }
