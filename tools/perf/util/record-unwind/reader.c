@@ -313,7 +313,8 @@ static void *keep_reading(void *arg)
 			struct mmap *map = &evlist__mmap(ru->evlist)[i];
 
 			/* With the last reference, emptying it would unmap it. */
-			if (refcount_read(&map->core.refcnt) > 1 && record_unwinder__read(ru, map) < 0)
+			if (refcount_read(&map->core.refcnt) > 1 &&
+			    record_unwinder__read(ru, map) < 0)
 				ru->background_err = -1;
 		}
 		usleep(BACKGROUND_PAUSE_US);

@@ -8,10 +8,12 @@
 #include "x86.h"
 
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "../../../../arch/x86/include/uapi/asm/perf_regs.h"
 #include "../backend.h"
 #include "../trail.h"
+#include "util/dso.h"
 #include "util/event.h"
 #include "util/evsel.h"
 #include "util/perf_regs.h"
@@ -107,9 +109,13 @@ bool x86_fp_chain__continue(const struct unwind_request *req, struct unwind_chai
 		fp = unwind_cached__fp(req, &code, ip);
 	}
 
+	/* That has a caller, unless it is where glibc calls main() or a thread's function. */
+	if (fp == UNWIND_FP__OMITTED && !strstarts(dso__short_name(code.image->dso), "libc.so"))
+		return chain->nr > nr;
+
 	/* Without rules, a null BP marks the outermost frame. */
 	if ((chain->nr > nr || (!has_rules && !last_frame(req)->fp)) &&
-	    fp != UNWIND_FP__OMITTED && !kernel_ran_out_of_room(req->sample))
+	    !kernel_ran_out_of_room(req->sample))
 		chain->stop = UNWIND_STOP__COMPLETE;
 	return chain->nr > nr;
 }
