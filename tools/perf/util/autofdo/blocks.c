@@ -30,6 +30,8 @@ static void decode_x86(struct autofdo_block *block, const u8 *code, size_t size,
 	if (insn.op != INTEL_PT_OP_CALL && (insn.branch == INTEL_PT_BR_CONDITIONAL ||
 					    insn.branch == INTEL_PT_BR_UNCONDITIONAL))
 		block->target = block->end + insn.rel;
+	else if (insn.branch == INTEL_PT_BR_UNCONDITIONAL)
+		block->callee = block->end + insn.rel;
 
 	/* Long NOPs have operand size and segment prefixes. */
 	while (i + 1 < insn.length && (code[i] == 0x66 || code[i] == 0x2e))
@@ -49,6 +51,8 @@ static void decode_a64(struct autofdo_block *block, u32 insn)
 		block->target = block->start + 4 * sign_extend64(insn >> 5, 18);
 	else if ((insn & 0x7e000000) == 0x36000000)	/* TBZ, TBNZ */
 		block->target = block->start + 4 * sign_extend64(insn >> 5, 13);
+	else if ((insn & 0xfc000000) == 0x94000000)	/* BL */
+		block->callee = block->start + 4 * sign_extend64(insn, 25);
 
 	/* BR or RET, with or without pointer authentication. */
 	block->falls = !is_b && (insn & 0xfebf0000) != 0xd61f0000;
@@ -121,12 +125,13 @@ static void join_insns(struct autofdo_blocks *blocks)
 	}
 
 	for (struct autofdo_block *insn = last + 1; insn < end; insn++) {
-		if (!last->falls || last->target || insn->is_target) {
+		if (!last->falls || last->target || last->callee || insn->is_target) {
 			*++last = *insn;
 			continue;
 		}
 		last->end = insn->end;
 		last->target = insn->target;
+		last->callee = insn->callee;
 		last->falls = insn->falls;
 		last->nr_insns++;
 	}

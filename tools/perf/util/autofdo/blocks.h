@@ -14,6 +14,8 @@ struct autofdo_block {
 	u64 start, end;
 	/* Where its direct jump goes, or 0. */
 	u64 target;
+	/* Where the direct call that ends it goes, or 0. */
+	u64 callee;
 	u32 nr_insns;
 	/* Can it go on with the next block? */
 	bool falls;

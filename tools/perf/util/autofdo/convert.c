@@ -22,6 +22,9 @@
 
 #define SUMMARY "[ perf data convert: "
 #define MAX_WARNINGS 3
+/* Enough plain samples are this many, and miss at most this percentage of the time. */
+#define MIN_SAMPLES 100
+#define MAX_UNSEEN 4
 /* Dropping this much of a binary's ranges is worth a warning, unless they are very few. */
 #define LARGE_PERCENT 10
 #define FEW_RANGES 10
@@ -284,10 +287,10 @@ static void print_summary(const struct conversion *c)
 
 static int print_profile(FILE *out, void *arg)
 {
-	const struct conversion *c = arg;
+	struct conversion *c = arg;
 
 	if (c->format != AUTOFDO_FORMAT_LLVM)
-		return autofdo__write_gcov(out, &c->functions, c->format);
+		return autofdo__write_gcov(out, &c->functions, c->format, c->samples.with_ips);
 	return autofdo__write_llvm_text(out, &c->functions);
 }
 
@@ -315,6 +318,23 @@ static int find_functions(struct conversion *c)
 	return 0;
 }
 
+/*
+ * The share of samples that are alone in their block estimates the share of time
+ * in blocks that have none (Good and Turing). It falls about as fast as a
+ * recording grows. Aim at half of the limit, so that one more try is enough.
+ */
+static void explain_sparse(struct conversion *c)
+{
+	u64 nr_lone = 0, wanted;
+
+	for (size_t i = 0; i < c->nr_binaries; i++)
+		nr_lone += c->coverages[i].nr_lone;
+	wanted = max_t(u64, nr_lone * 100 / MAX_UNSEEN, MIN_SAMPLES);
+	if (c->nr_used < wanted)
+		complain(c, "too few samples for a good profile. Record about %" PRIu64 " times as long.\n",
+			 2 * wanted / c->nr_used);
+}
+
 static int make_profile(struct conversion *c)
 {
 	struct autofdo_samples *samples = &c->samples;
@@ -325,6 +345,8 @@ static int make_profile(struct conversion *c)
 	err = err ?: explain_namesakes(c);
 	for (size_t i = 0; !err && samples->with_ips && i < c->nr_binaries; i++)
 		err = autofdo_coverage__estimate(&c->coverages[i], samples->of_time);
+	if (!err && samples->with_ips)
+		explain_sparse(c);
 	for (size_t i = 0; !err && i < c->nr_binaries; i++) {
 		err = autofdo__attribute(&c->coverages[i],
 					 samples->with_ips ? NULL : &samples->tallies[i].branches,

@@ -11,6 +11,7 @@
 #include "profile.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <linux/kernel.h>
 
@@ -27,6 +28,10 @@
 /* What keeps flow from entering or leaving a block where the code shows no way. */
 #define LEAK_COST	1000
 #define NR_ROUNDS	30
+/* The most instructions of a callee that count for its call. */
+#define MAX_CALL_COST	100
+/* A function that is entered more often than this per known call has other callers. */
+#define MAX_CALL_RATIO	8.0
 
 /* Counts are whole numbers, and GCC optimizes what has less than 2 for size. */
 #define SCALE		10000
@@ -49,6 +54,8 @@ struct graph {
 	/* What a block costs beyond its instructions. */
 	u32 block_cost;
 	bool is_too_big;
+	/* The runs of the blocks that call it. */
+	double calls;
 };
 
 static struct flow_arc *arc_of(const struct graph *graph, u32 block, int kind)
@@ -105,7 +112,7 @@ static void add_way(struct graph *graph, u32 from, const struct autofdo_block *n
 	arc_of(graph, to, ARC_LEAVE)->flow += flow;
 }
 
-static int build(struct graph *graph, const struct autofdo_coverage *coverage)
+static int build(struct graph *graph, struct autofdo_coverage *coverage)
 {
 	int err = autofdo_blocks__read(&graph->blocks, coverage->binary, graph->body->scope);
 	const struct autofdo_block *blocks = graph->blocks.entries;
@@ -121,6 +128,7 @@ static int build(struct graph *graph, const struct autofdo_coverage *coverage)
 	for (u32 i = 0; i < nr; i++) {
 		autofdo_coverage__max(coverage, blocks[i].start, blocks[i].end, &sum);
 		graph->nr_samples += sum;
+		coverage->nr_lone += sum == 1;
 		cost += cost_of(graph, i);
 	}
 	flow = (graph->nr_samples + 1) / (cost + 1);
@@ -172,6 +180,52 @@ static int solve(struct graph *graph)
 	return 0;
 }
 
+/* The function that @block calls, or jumps to in the place of a call, if it has samples. */
+static struct graph *callee_of(struct autofdo_coverage *coverage, struct graph *graphs,
+			       const struct graph *caller, const struct autofdo_block *block)
+{
+	u64 addr = block->callee ?: block->falls ? 0 : block->target;
+	struct autofdo_body *body;
+
+	if (!addr || autofdo_coverage__find(coverage, addr, &body) || !body || !body->rank ||
+	    body->entry != addr || (body == caller->body && !block->callee))
+		return NULL;
+	return graphs[body->rank - 1].blocks.nr ? &graphs[body->rank - 1] : NULL;
+}
+
+/*
+ * A call has few samples of its own, and its callee many. Credit each call with
+ * its share of those, as if the callee was inlined.
+ */
+static void credit_calls(struct autofdo_coverage *coverage, struct graph *graphs, struct graph *end)
+{
+	struct graph *graph, *callee;
+
+	for (graph = graphs; graph < end; graph++) {
+		for (u32 i = 0; i < graph->blocks.nr; i++) {
+			callee = callee_of(coverage, graphs, graph, &graph->blocks.entries[i]);
+			if (callee)
+				callee->calls += arc_of(graph, i, ARC_RUN)->flow;
+		}
+	}
+
+	for (graph = graphs; graph < end; graph++) {
+		for (u32 i = 0; i < graph->blocks.nr; i++) {
+			struct flow_arc *run = arc_of(graph, i, ARC_RUN);
+			double entries;
+			u32 cost;
+
+			callee = callee_of(coverage, graphs, graph, &graph->blocks.entries[i]);
+			if (!callee)
+				continue;
+			entries = arc_of(callee, callee->entry, ARC_ENTER)->flow;
+			cost = fmin(callee->nr_samples / entries, MAX_CALL_COST);
+			graph->blocks.entries[i].nr_insns += cost;
+			run->gain += cost * run->flow * fmin(entries / callee->calls, MAX_CALL_RATIO);
+		}
+	}
+}
+
 static u64 count_of(const struct graph *graph, u32 block, int kind)
 {
 	return arc_of(graph, block, kind)->flow * SCALE + MIN_COUNT;
@@ -208,6 +262,10 @@ int autofdo_coverage__estimate(struct autofdo_coverage *coverage, bool of_time)
 				 coverage->nr_bodies);
 		err = build(graph, coverage) ?: solve(graph);
 	}
+	if (!err)
+		credit_calls(coverage, graphs, end);
+	for (graph = graphs; !err && graph < end; graph++)
+		err = solve(graph);
 	export__clear_progress();
 
 	for (graph = graphs; graph < end; graph++) {

@@ -31,6 +31,18 @@
 #define NR_WORKING_SETS		128
 #define PPM			1000000
 
+/* Estimates below this share of all counts are cold, for a GCC that has no summary. */
+#define HOT_PPM			995000
+/* But if that threshold is below this, it lies among guesses, and nothing is cold. */
+#define MIN_THRESHOLD		100
+/* Fewer cold lines in a row stay, as GCC 12 crashes on a 0 in a loop that it vectorizes. */
+#define MIN_COLD_LINES		8
+/* Estimates are too rough for GCC's 99%. What a cutoff leaves out is divided by this. */
+#define CUTOFF_MARGIN		100
+/* See tilt(). GCC 12's probabilities overflow from counts of 2^37, and it adds some up. */
+#define TILT_HIGHEST		0x1p34
+#define TILT_LINES		16384
+
 /* The shares of all counts for which the summary gives a threshold, per million. */
 static const u32 cutoffs[] = {
 	10000, 100000, 200000, 300000, 400000, 500000, 600000, 700000,
@@ -40,6 +52,7 @@ static const u32 cutoffs[] = {
 struct writer {
 	FILE *out;
 	unsigned int version;
+	bool estimated;
 	/* The count of each node is its index in the file's table. */
 	struct autofdo_set names, files;
 	/* Of every line, the highest first. */
@@ -155,6 +168,46 @@ static u64 take_share(const struct writer *w, struct hot_lines *hot, u32 ppm)
 	return hot->nr ? w->counts[hot->nr - 1] : 0;
 }
 
+static struct autofdo_node *next_node(const struct autofdo_node *node)
+{
+	return autofdo_node__of(rb_next(&node->rb_node));
+}
+
+/* @in_cold says that @function is inlined among cold lines. */
+static void clear_cold_lines(struct autofdo_node *function, u64 threshold, bool in_cold)
+{
+	struct autofdo_node *line, *callee, *first = NULL;
+	u32 nr = 0;
+
+	autofdo_set__for_each(&function->lines, line) {
+		nr = line->count < threshold ? nr + 1 : 0;
+		if (nr == 1)
+			first = line;
+		if (nr >= (in_cold ? 1 : MIN_COLD_LINES)) {
+			for (; first != next_node(line); first = next_node(first))
+				first->count = 0;
+		}
+	}
+
+	line = autofdo_node__of(rb_first(&function->lines.root));
+	autofdo_set__for_each(&function->callees, callee) {
+		for (; line && line->pos.line <= callee->pos.line; line = next_node(line))
+			in_cold = !line->count;
+		clear_cold_lines(callee, threshold, in_cold);
+	}
+}
+
+static void clear_cold(const struct writer *w, struct autofdo_set *functions)
+{
+	u64 threshold = take_share(w, &(struct hot_lines){}, HOT_PPM);
+	struct autofdo_node *function;
+
+	if (threshold < MIN_THRESHOLD)
+		return;
+	autofdo_set__for_each(functions, function)
+		clear_cold_lines(function, threshold, /*in_cold=*/false);
+}
+
 /* Unlike the other sections, it has no length. */
 static void put_summary(struct writer *w, const struct autofdo_set *functions)
 {
@@ -173,8 +226,10 @@ static void put_summary(struct writer *w, const struct autofdo_set *functions)
 	put_counter(w, functions->nr);
 	put_counter(w, ARRAY_SIZE(cutoffs));
 	for (size_t i = 0; i < ARRAY_SIZE(cutoffs); i++) {
+		u32 left_out = (PPM - cutoffs[i]) / (w->estimated ? CUTOFF_MARGIN : 1);
+
 		put_word(w, cutoffs[i]);
-		put_counter(w, take_share(w, &hot, cutoffs[i]));
+		put_counter(w, take_share(w, &hot, PPM - left_out));
 		put_counter(w, hot.nr);
 	}
 }
@@ -233,13 +288,26 @@ static int hottest_last(const void *va, const void *vb)
 	return a->pos.discriminator < b->pos.discriminator ? -1 : 1;
 }
 
-static void put_line(struct writer *w, const struct autofdo_node *line)
+/*
+ * A block in a hot loop also gets the 0 that crashes GCC 12 if its count is
+ * rounded down, or if it is an 'else' without a line of its own, and the other
+ * arm has the count of the 'if'. So make estimates large, and a little lower
+ * with each line.
+ */
+static u64 tilt(const struct writer *w, u64 count, u16 line)
+{
+	if (!w->estimated || w->version >= 3 || !w->total)
+		return count;
+	return TILT_HIGHEST * count / w->counts[0] * TILT_LINES / (TILT_LINES + line);
+}
+
+static void put_line(struct writer *w, const struct autofdo_node *line, u32 top)
 {
 	const struct autofdo_node *target;
 
 	put_position(w, line->pos);
 	put_word(w, line->callees.nr);
-	put_counter(w, line->count);
+	put_counter(w, tilt(w, line->count, top + line->pos.line));
 	autofdo_set__for_each(&line->callees, target) {
 		put_word(w, TARGET_KIND_CALL);
 		put_counter(w, index_of(&w->names, target->name));
@@ -247,7 +315,8 @@ static void put_line(struct writer *w, const struct autofdo_node *line)
 	}
 }
 
-static void put_body(struct writer *w, const struct autofdo_node *function)
+/* @top is how many lines into the outermost function it is inlined. */
+static void put_body(struct writer *w, const struct autofdo_node *function, u32 top)
 {
 	struct autofdo_node **lines = autofdo_set__sorted(&function->lines, hottest_last);
 	const struct autofdo_node *callee;
@@ -258,12 +327,12 @@ static void put_body(struct writer *w, const struct autofdo_node *function)
 	put_word(w, function->lines.nr);
 	put_word(w, function->callees.nr);
 	for (u32 i = 0; lines && i < function->lines.nr; i++)
-		put_line(w, lines[i]);
+		put_line(w, lines[i], top);
 	free(lines);
 
 	autofdo_set__for_each(&function->callees, callee) {
 		put_position(w, callee->pos);
-		put_body(w, callee);
+		put_body(w, callee, top + callee->pos.line);
 	}
 }
 
@@ -274,11 +343,11 @@ static void put_functions(struct writer *w, const struct autofdo_set *functions)
 
 	put_word(w, functions->nr);
 	autofdo_set__for_each(functions, function) {
-		put_counter(w, function->count);
+		put_counter(w, tilt(w, function->count, 0));
 		/* GCC only orders functions by it, and ranks need no clock. */
 		if (w->version >= 3)
 			put_counter(w, function->rank);
-		put_body(w, function);
+		put_body(w, function, /*top=*/0);
 	}
 	end_section(w, start);
 }
@@ -302,14 +371,17 @@ static void put_trailer(struct writer *w)
 	end_section(w, start);
 }
 
-int autofdo__write_gcov(FILE *out, const struct autofdo_set *functions, unsigned int version)
+int autofdo__write_gcov(FILE *out, struct autofdo_set *functions, unsigned int version,
+			bool estimated)
 {
-	struct writer w = { .out = out, .version = version };
+	struct writer w = { .out = out, .version = version, .estimated = estimated };
 
 	w.error = note_all(&w, functions);
 	if (!w.error) {
 		if (w.nr_counts)
 			qsort(w.counts, w.nr_counts, sizeof(*w.counts), highest_first);
+		if (estimated && version < 3)
+			clear_cold(&w, functions);
 		put_word(&w, GCOV_MAGIC);
 		put_word(&w, version);
 		put_word(&w, 0);

@@ -71,6 +71,8 @@ struct autofdo_coverage {
 	bool has_undeclared;
 	/* What the compiler of most of the used ranges reads. */
 	enum autofdo_format format;
+	/* Samples alone in their basic block. Set by autofdo_coverage__estimate(). */
+	u64 nr_lone;
 };
 
 /* @coverage starts zeroed. Returns 0 or -ENOMEM. It is always safe to exit it. */
@@ -177,6 +179,8 @@ int autofdo__find_namesakes(const struct autofdo_coverage *coverages, size_t nr_
 
 /* A writer returns 0 or -ENOMEM, and leaves other errors in @out. */
 int autofdo__write_llvm_text(FILE *out, const struct autofdo_set *functions);
-int autofdo__write_gcov(FILE *out, const struct autofdo_set *functions, unsigned int version);
+/* If the counts are @estimated, it may clear the lowest. */
+int autofdo__write_gcov(FILE *out, struct autofdo_set *functions, unsigned int version,
+			bool estimated);
 
 #endif /* __PERF_AUTOFDO_PROFILE_H */
