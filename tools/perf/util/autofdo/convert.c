@@ -331,7 +331,7 @@ static void explain_sparse(struct conversion *c)
 		nr_lone += c->coverages[i].nr_lone;
 	wanted = max_t(u64, nr_lone * 100 / MAX_UNSEEN, MIN_SAMPLES);
 	if (c->nr_used < wanted)
-		complain(c, "too few samples for a good profile. Record about %" PRIu64 " times as long.\n",
+		log_warn(c, "too few samples for a good profile. Record about %" PRIu64 " times as long.\n",
 			 2 * wanted / c->nr_used);
 }
 
@@ -345,8 +345,6 @@ static int make_profile(struct conversion *c)
 	err = err ?: explain_namesakes(c);
 	for (size_t i = 0; !err && samples->with_ips && i < c->nr_binaries; i++)
 		err = autofdo_coverage__estimate(&c->coverages[i], samples->of_time);
-	if (!err && samples->with_ips)
-		explain_sparse(c);
 	for (size_t i = 0; !err && i < c->nr_binaries; i++) {
 		err = autofdo__attribute(&c->coverages[i],
 					 samples->with_ips ? NULL : &samples->tallies[i].branches,
@@ -359,6 +357,8 @@ static int make_profile(struct conversion *c)
 		else
 			explain_empty(c, &c->coverages[i], &samples->tallies[i]);
 	}
+	if (!err && samples->with_ips)
+		explain_sparse(c);
 	count_hidden_warnings(c);
 	if (!c->nr_used)
 		print_dropped(c);
