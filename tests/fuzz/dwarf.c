@@ -51,14 +51,15 @@ static void read_line_table(struct input in)
 	free(copy);
 }
 
-static void write_profiles(const struct autofdo_set *functions)
+static void write_profiles(struct autofdo_set *functions)
 {
 	size_t size;
 	char *text;
 	FILE *fp = open_memstream(&text, &size);
 
 	autofdo__write_llvm_text(fp, functions);
-	autofdo__write_gcov(fp, functions, 3);
+	autofdo__write_gcov(fp, functions, 3, /*estimated=*/false);
+	autofdo__write_gcov(fp, functions, 2, /*estimated=*/true);
 	fclose(fp);
 	free(text);
 }
@@ -75,6 +76,7 @@ static void make_profile(const struct autofdo_binary *binary)
 	}
 
 	if (!autofdo_coverage__init(&coverage, binary, &tally) &&
+	    !autofdo_coverage__estimate(&coverage, /*of_time=*/true) &&
 	    !autofdo__attribute(&coverage, &tally.branches, AUTOFDO_FORMAT_GCOV3, 0, &functions))
 		write_profiles(&functions);
 

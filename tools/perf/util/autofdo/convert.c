@@ -331,8 +331,8 @@ static void explain_sparse(struct conversion *c)
 		nr_lone += c->coverages[i].nr_lone;
 	wanted = max_t(u64, nr_lone * 100 / MAX_UNSEEN, MIN_SAMPLES);
 	if (c->nr_used < wanted)
-		log_warn(c, "too few samples for a good profile. Record about %" PRIu64 " times as long.\n",
-			 2 * wanted / c->nr_used);
+		log_warn(c, "too few samples for a good profile. Record about %.0f times as long.\n",
+			 2.0 * wanted / c->nr_used);
 }
 
 static int make_profile(struct conversion *c)

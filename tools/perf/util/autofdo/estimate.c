@@ -221,7 +221,8 @@ static void credit_calls(struct autofdo_coverage *coverage, struct graph *graphs
 			entries = arc_of(callee, callee->entry, ARC_ENTER)->flow;
 			cost = fmin(callee->nr_samples / entries, MAX_CALL_COST);
 			graph->blocks.entries[i].nr_insns += cost;
-			run->gain += cost * run->flow * fmin(entries / callee->calls, MAX_CALL_RATIO);
+			run->gain += cost * run->flow *
+				     fmin(entries / callee->calls, MAX_CALL_RATIO);
 		}
 	}
 }
@@ -255,8 +256,9 @@ int autofdo_coverage__estimate(struct autofdo_coverage *coverage, bool of_time)
 	if (!graphs)
 		return -ENOMEM;
 
-	list_for_each_entry(body, &coverage->bodies, node)
+	list_for_each_entry(body, &coverage->bodies, node) {
 		*end++ = (struct graph){ .body = body, .block_cost = of_time ? BLOCK_COST : 0 };
+	}
 	for (graph = graphs; !err && graph < end; graph++) {
 		export__progress("Estimating counts: %u of %u functions", graph->body->rank,
 				 coverage->nr_bodies);

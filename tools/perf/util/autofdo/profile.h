@@ -89,7 +89,8 @@ void autofdo_coverage__mark(struct autofdo_coverage *coverage, struct autofdo_bo
  */
 int autofdo_coverage__estimate(struct autofdo_coverage *coverage, bool of_time);
 /* Gives the code the counts of @ranges instead. Returns 0 or -ENOMEM. */
-int autofdo_coverage__replace(struct autofdo_coverage *coverage, const struct autofdo_pairs *ranges);
+int autofdo_coverage__replace(struct autofdo_coverage *coverage,
+			      const struct autofdo_pairs *ranges);
 /* The highest count in [@start, @end). Sets *@sum to that of all its bytes. */
 u64 autofdo_coverage__max(const struct autofdo_coverage *coverage, u64 start, u64 end, u64 *sum);
 /* The linkage name of a function or an inlined copy, or else its plain name, or NULL. */

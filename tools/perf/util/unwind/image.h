@@ -107,7 +107,8 @@ static inline bool unwind_code__starts_function(const struct unwind_code *code, 
 {
 	u64 start, end;
 
-	return code->image && unwind_image__fde_bounds(code->image, pc - code->bias, &start, &end) &&
+	return code->image &&
+	       unwind_image__fde_bounds(code->image, pc - code->bias, &start, &end) &&
 	       start == pc - code->bias;
 }
 
