@@ -27,7 +27,7 @@ HOSTILE = {
     b"\"q\" &amp; %s%n ${x} A\\B": "\"q\" &amp; %s%n ${x} A\\B",
     b"\x01\x1b[2J\t\x7f\xc2\x85": r"\x01\x1b[2J\t\x7f\xc2\x85",
     b"\xff\xc0\x80\xed\xa0\x80\xe2\x82": r"\xff\xc0\x80\xed\xa0\x80\xe2\x82",
-    "größe\uffff😀".encode(): "größe\uffff😀",
+    "größe\uffff😀".encode(): r"größe\xef\xbf\xbf😀",
     b"worker 12": "worker 12",
 }
 HOSTILE_COMM = b"# ;\n<&\xff]]>", r"# ;\n<&\xff]]>"

@@ -73,7 +73,8 @@ static size_t utf8_length(const unsigned char *text, size_t left)
 	}
 	if (code < lowest[len] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
 		return 0;
-	return len;
+	/* These two are no characters. */
+	return code == 0xfffe || code == 0xffff ? 0 : len;
 }
 
 /* Adds one character, in at most four bytes. Returns how much of @text that took. */

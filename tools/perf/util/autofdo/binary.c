@@ -136,12 +136,13 @@ static int read_symbols(struct autofdo_binary *binary)
 /* Returns how many bytes it has read of the instruction at @addr. */
 ssize_t autofdo_binary__read(const struct autofdo_binary *binary, u64 addr, u8 *code, size_t size)
 {
-	for (size_t i = 0; i < binary->nr_segments; i++) {
-		const GElf_Phdr *segment = &binary->segments[i];
-		u64 skip = addr - segment->p_vaddr;
+	GElf_Phdr phdr;
 
-		if (skip < segment->p_filesz && (s64)segment->p_offset >= 0)
-			return pread(binary->file.fd, code, size, segment->p_offset + skip);
+	for (int i = 0; gelf_getphdr(binary->file.elf, i, &phdr); i++) {
+		u64 skip = addr - phdr.p_vaddr;
+
+		if (phdr.p_type == PT_LOAD && skip < phdr.p_filesz && (s64)phdr.p_offset >= 0)
+			return pread(binary->file.fd, code, size, phdr.p_offset + skip);
 	}
 	return 0;
 }

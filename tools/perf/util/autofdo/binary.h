@@ -42,7 +42,7 @@ struct autofdo_binary {
 /* Says why on failure. Call autofdo_binary__close() in either case. */
 int autofdo_binary__open(struct autofdo_binary *binary, const char *name);
 void autofdo_binary__close(struct autofdo_binary *binary);
-/* Returns as pread() does, and 0 if the file has no code at @addr. */
+/* Returns as pread() does, and 0 if the file has nothing at @addr. */
 ssize_t autofdo_binary__read(const struct autofdo_binary *binary, u64 addr, u8 *code, size_t size);
 /* Is the branch at @addr known to be something other than a call? */
 bool autofdo_binary__is_jump(const struct autofdo_binary *binary, u64 addr);

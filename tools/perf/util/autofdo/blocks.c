@@ -17,6 +17,9 @@
 #include "intel-pt-decoder/intel-pt-insn-decoder.h"
 #include "util.h"
 
+/* Keeps the time linear, however many instructions use one table. */
+#define MAX_ENTRIES_PER_INSN 16
+
 static void decode_x86(struct autofdo_block *block, const u8 *code, size_t size, bool is_64)
 {
 	struct intel_pt_insn insn;
@@ -32,6 +35,13 @@ static void decode_x86(struct autofdo_block *block, const u8 *code, size_t size,
 		block->target = block->end + insn.rel;
 	else if (insn.branch == INTEL_PT_BR_UNCONDITIONAL)
 		block->callee = block->end + insn.rel;
+
+	/* An address ends the instruction. That of 'lea' is relative, if code can be moved. */
+	if (is_64 && insn.length >= 7) {
+		block->table = (s32)get_unaligned_le32(code + insn.length - 4);
+		if (code[1] == 0x8d && (code[2] & 0xc7) == 0x05)
+			block->table += block->end;
+	}
 
 	/* Long NOPs have operand size and segment prefixes. */
 	while (i + 1 < insn.length && (code[i] == 0x66 || code[i] == 0x2e))
@@ -112,8 +122,28 @@ static int block_cmp(const void *va, const void *vb)
 	return (a->start > b->start) - (a->start < b->start);
 }
 
-static void join_insns(struct autofdo_blocks *blocks)
+/* Entries of 4 bytes are relative to the table, and those of 8 are addresses. */
+static void mark_cases(struct autofdo_blocks *blocks, const struct autofdo_binary *binary,
+		       u64 table, size_t size, size_t *budget)
 {
+	u8 entry[sizeof(u64)];
+
+	for (u64 at = table; *budget && autofdo_binary__read(binary, at, entry, size) == (int)size;
+	     at += size, --*budget) {
+		struct autofdo_block *insn =
+			autofdo_blocks__find(blocks, size == sizeof(u64) ? get_unaligned_le64(entry) :
+					     table + (s32)get_unaligned_le32(entry));
+
+		if (!insn)
+			break;
+		insn->is_target = true;
+		insn->is_case = true;
+	}
+}
+
+static void join_insns(struct autofdo_blocks *blocks, const struct autofdo_binary *binary)
+{
+	size_t budget = MAX_ENTRIES_PER_INSN * blocks->nr;
 	struct autofdo_block *last = blocks->entries, *end = last + blocks->nr;
 
 	qsort(blocks->entries, blocks->nr, sizeof(*last), block_cmp);
@@ -122,6 +152,8 @@ static void join_insns(struct autofdo_blocks *blocks)
 
 		if (insn->target && target)
 			target->is_target = true;
+		for (size_t size = sizeof(s32); insn->table && size <= sizeof(u64); size *= 2)
+			mark_cases(blocks, binary, insn->table, size, &budget);
 	}
 
 	for (struct autofdo_block *insn = last + 1; insn < end; insn++) {
@@ -150,7 +182,7 @@ int autofdo_blocks__read(struct autofdo_blocks *blocks, const struct autofdo_bin
 			return -ENOMEM;
 	}
 	if (blocks->nr) {
-		join_insns(blocks);
+		join_insns(blocks, binary);
 		blocks->capacity = blocks->nr;
 		blocks->entries = reallocarray(blocks->entries, blocks->nr,
 					       sizeof(*blocks->entries)) ?: blocks->entries;

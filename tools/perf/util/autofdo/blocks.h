@@ -16,11 +16,15 @@ struct autofdo_block {
 	u64 target;
 	/* Where the direct call that ends it goes, or 0. */
 	u64 callee;
+	/* The address of what may be a jump table, in its first instruction. */
+	u64 table;
 	u32 nr_insns;
 	/* Can it go on with the next block? */
 	bool falls;
-	/* Does a block of the function jump directly to it? */
+	/* Does a block of the function jump to it? */
 	bool is_target;
+	/* Does a jump table lead to it? */
+	bool is_case;
 	bool is_nop;
 };
 

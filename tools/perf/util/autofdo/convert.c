@@ -367,7 +367,8 @@ static int make_profile(struct conversion *c)
 
 	autofdo_set__for_each(&c->functions, function) {
 		if (function->weight)
-			return export__write(c->files, print_profile, c);
+			return export__write(c->files, c->format != AUTOFDO_FORMAT_LLVM,
+					     print_profile, c);
 	}
 	pr_err("The line tables of '%s' cover none of the sampled code.\n", c->binaries->name);
 	return -ENODATA;

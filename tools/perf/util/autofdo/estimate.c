@@ -86,7 +86,7 @@ static void add_block(struct graph *graph, u32 nr, u64 nr_samples, double flow)
 	if (is_entry)
 		graph->entry = nr;
 	/* Jump tables and exceptions lead to the blocks that nothing else does. */
-	if (is_entry || !(block->is_target || (nr && block[-1].falls))) {
+	if (is_entry || block->is_case || !(block->is_target || (nr && block[-1].falls))) {
 		arcs[ARC_ENTER].gain = ENTRY_PRIOR;
 		arcs[ARC_ENTER].cost = 0;
 	}
@@ -98,6 +98,9 @@ static void add_way(struct graph *graph, u32 from, const struct autofdo_block *n
 	double prior = forks(&graph->blocks.entries[from]) ? BRANCH_PRIOR : NO_PRIOR;
 	u32 to;
 
+	/* A call with nothing after it does not return, and so hardly ever runs. */
+	if (!next && graph->blocks.entries[from].callee)
+		return;
 	if (!next) {
 		arc_of(graph, from, ARC_LEAVE)->gain = prior;
 		arc_of(graph, from, ARC_LEAVE)->cost = 0;

@@ -294,10 +294,12 @@ static int hottest_last(const void *va, const void *vb)
  * arm has the count of the 'if'. So make estimates large, and a little lower
  * with each line.
  */
-static u64 tilt(const struct writer *w, u64 count, u16 line)
+static u64 tilt(const struct writer *w, u64 count, s16 line)
 {
 	if (!w->estimated || w->version >= 3 || !w->total)
 		return count;
+	/* With #line or #include, code can lie above the declaration. */
+	line = line < 0 ? 0 : line;
 	return TILT_HIGHEST * count / w->counts[0] * TILT_LINES / (TILT_LINES + line);
 }
 
@@ -374,7 +376,14 @@ static void put_trailer(struct writer *w)
 int autofdo__write_gcov(FILE *out, struct autofdo_set *functions, unsigned int version,
 			bool estimated)
 {
-	struct writer w = { .out = out, .version = version, .estimated = estimated };
+	struct writer w = { .version = version, .estimated = estimated };
+	char *data = NULL;
+	size_t size = 0;
+
+	/* The length of a section is filled in later, and @out may be a pipe. */
+	w.out = open_memstream(&data, &size);
+	if (!w.out)
+		return -ENOMEM;
 
 	w.error = note_all(&w, functions);
 	if (!w.error) {
@@ -391,6 +400,13 @@ int autofdo__write_gcov(FILE *out, struct autofdo_set *functions, unsigned int v
 		put_functions(&w, functions);
 		put_trailer(&w);
 	}
+	if (ferror(w.out))
+		w.error = -ENOMEM;
+	if (fclose(w.out))
+		w.error = -ENOMEM;
+	if (!w.error)
+		fwrite(data, 1, size, out);
+	free(data);
 	autofdo_set__exit(&w.names);
 	autofdo_set__exit(&w.files);
 	free(w.counts);

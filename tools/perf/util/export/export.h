@@ -63,20 +63,12 @@ int export__read(const struct export_opts *opts, const struct export_ops *ops, v
 /* To fail before the work rather than after. @other is one more input file, or NULL. */
 int export__check_output(const struct export_opts *opts, const char *other);
 
-/*
- * Has @print fill a seekable stream, and writes that to the output. All of it
- * appears at once, or nothing changes.
- */
-int export__write(const struct export_opts *opts, int (*print)(FILE *out, void *arg), void *arg);
+/* Has @print write the output. A file appears whole, or nothing changes. */
+int export__write(const struct export_opts *opts, bool is_binary,
+		  int (*print)(FILE *out, void *arg), void *arg);
 
-/* The same for output that may be large: @print writes as it goes, and cannot seek. */
-int export__stream(const struct export_opts *opts, bool is_binary,
-		   int (*print)(FILE *out, void *arg), void *arg);
-
-struct stack_format;
-extern const struct stack_format stack_format__folded;
-extern const struct stack_format stack_format__pprof;
-extern const struct stack_format stack_format__flamegraph;
+extern const struct stack_format stack_format__folded, stack_format__flamegraph,
+				 stack_format__pprof;
 
 /* Writes the stacks of @event, or if that is NULL, of the first event that has samples. */
 int export__stacks(const struct export_opts *opts, const struct stack_format *format,

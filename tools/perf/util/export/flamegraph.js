@@ -10,30 +10,27 @@ const svg = document.documentElement;
 const byId = id => document.getElementById(id);
 const lines = id => byId(id).textContent.split('\n').slice(0, -1);
 
-const functions = lines('functions').map(line => {
-	const [kind, color, name, abridged = name] = line.split('\t');
-
-	return { kind, color: '#' + color, name, abridged };
-});
+const functions = lines('names').map(line => line.split('\t')).map(([kind, color, name, short]) =>
+	({ kind, color: '#' + color, name, abridged: short || name }));
 
 // Nodes are numbers, parents first. Those from n up to end[n] are n and its descendants.
 const stacks = lines('stacks').map(line => line.split(' ').map(Number));
-const size = stacks.reduce((sum, stack) => sum + stack.length - 3, 1);
+const size = stacks.reduce((sum, stack) => sum + stack.length - 3, 0);
 const [func, parent, depth, end] = [0, 0, 0, 0].map(() => new Int32Array(size));
 const [samples, period, matched] = [0, 0, 0].map(() => new Float64Array(size));
 
 function readTree() {
-	const path = [0];
-	let n = 0;
+	const path = [];
+	let n = -1;
 
 	for (const stack of stacks.splice(0)) {
-		path.length = stack[0] + 1;
+		path.length = stack[0];
 		for (const id of stack.slice(1, -2)) {
 			func[++n] = id;
-			parent[n] = path[path.length - 1];
+			parent[n] = path.at(-1) ?? 0;
 			depth[n] = path.push(n) - 1;
 		}
-		[samples[n], period[n]] = stack.slice(-2);
+		[samples[path.at(-1)], period[path.at(-1)]] = stack.slice(-2);
 	}
 	for (; n > 0; n--) {
 		end[n] ||= n + 1;
@@ -67,7 +64,7 @@ function describe(box) {
 	const count = sum(samples, box), total = sum(period, box);
 	const figures = [count + (count === 1 ? ' sample' : ' samples')];
 
-	if (byId('functions').dataset.unit === 'ns')
+	if (byId('names').dataset.unit === 'ns')
 		figures.push(total >= 1e9 ? (total / 1e9).toFixed(3) + ' s' :
 					    (total / 1e6).toFixed(3) + ' ms');
 	else if (total !== count)
@@ -120,7 +117,7 @@ function drawBox(to, box) {
 	const { name, abridged, color, matches } = functions[func[box.from]];
 	const y = TOP + depth[box.from] * ROW, room = Math.floor((box.width - 6) / LETTER_WIDTH);
 	const g = add(to, 'g', box.isAbove ? { class: 'above' } : {});
-	const isMatch = box.isNarrow ? sum(matched, box) : matches;
+	const isMatch = box.isNarrow ? sum(matched, box) : matches && box.from;
 
 	g.box = box;
 	add(g, 'title', {}, describe(box));

@@ -2,11 +2,9 @@
 /* One line for each stack: "comm;outer;...;leaf PERIOD". */
 #include "stacks.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <string.h>
+#include <linux/sizes.h>
 
-#include "strbuf.h"
+#include "outbuf.h"
 
 /* The format has no escapes. */
 static void defuse(char *name)
@@ -22,33 +20,28 @@ static void defuse(char *name)
 		name[1] = '_';
 }
 
-static int print_folded(struct stacks *stacks, FILE *out)
+static int print_folded(FILE *fp, void *arg)
 {
-	const struct stack_node *node = stacks->root, *last = node;
-	struct strbuf line = STRBUF_INIT;
-	int depth = 0, err = 0;
+	const struct stacks *stacks = arg;
+	const struct stack *stack;
+	struct stack_name *name;
+	char buf[SZ_64K];
+	struct outbuf out;
 
-	while (!ferror(out) && (node = stack_node__next(node, &depth))) {
-		u64 period = stack_node__self(node).period;
+	list_for_each_entry(name, &stacks->table.names, node)
+		defuse(name->text);
 
-		for (; last != node->parent; last = last->parent)
-			line.len -= strlen(last->function->name) + 1;
-		last = node;
-
-		err = strbuf_addch(&line, ';') ?: strbuf_addstr(&line, node->function->name);
-		if (err)
-			break;
-		defuse(line.buf + line.len - strlen(node->function->name));
-		if (period) {
-			fwrite(line.buf + 1, 1, line.len - 1, out);
-			fprintf(out, " %" PRIu64 "\n", period);
+	outbuf__init(&out, buf, sizeof(buf), fp);
+	stacks__for_each(stacks, stack) {
+		for (u32 i = 0; i < stack->nr; i++) {
+			outbuf__add(&out, stack->frames[i].name->text, stack->frames[i].name->len);
+			outbuf__addch(&out, i + 1 < stack->nr ? ';' : ' ');
 		}
+		outbuf__add_unsigned(&out, stack->count.period);
+		outbuf__addch(&out, '\n');
 	}
-	strbuf_release(&line);
-	return err ? -ENOMEM : 0;
+	outbuf__flush(&out);
+	return 0;
 }
 
-const struct stack_format stack_format__folded = {
-	.detail = STACK_DETAIL_NAME,
-	.print = print_folded,
-};
+const struct stack_format stack_format__folded = { .print = print_folded };

@@ -33,8 +33,7 @@ enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 struct pprof {
 	/* Fields of the profile that await compression, a message in it, and one in that. */
 	struct strbuf top, message, inner;
-	struct hashmap strings;
-	long nr_strings;
+	struct stack_table *table;
 	z_stream zlib;
 	FILE *out;
 	int err;
@@ -53,9 +52,6 @@ static void put_varint(struct pprof *p, struct strbuf *to, u64 value)
 
 static void put_number(struct pprof *p, struct strbuf *to, int field, u64 value)
 {
-	/* A missing field reads as 0. */
-	if (!value)
-		return;
 	put_varint(p, to, field << 3 | WIRE_VARINT);
 	put_varint(p, to, value);
 }
@@ -66,24 +62,6 @@ static void put_bytes(struct pprof *p, struct strbuf *to, int field, const char 
 	put_varint(p, to, len);
 	if (strbuf_add(to, bytes, len))
 		p->err = -ENOMEM;
-}
-
-/* Fields may come in any order, so a string enters the table when it is first used. */
-static long new_string(struct pprof *p, const char *text)
-{
-	put_bytes(p, &p->top, PROFILE_STRING, text, strlen(text));
-	return p->nr_strings++;
-}
-
-static void put_string(struct pprof *p, struct strbuf *to, int field, const char *text)
-{
-	long index = 0;
-
-	if (*text && !hashmap__find(&p->strings, text, &index)) {
-		index = new_string(p, text);
-		p->err = hashmap__add(&p->strings, text, index) ?: p->err;
-	}
-	put_number(p, to, field, index);
 }
 
 static void compress_top(struct pprof *p, int flush)
@@ -115,153 +93,129 @@ static void end_message(struct pprof *p, int field)
 		compress_top(p, Z_NO_FLUSH);
 }
 
+/* The ID of a name is also its index in the table of strings. */
+static u32 string_of(struct pprof *p, const char *text)
+{
+	const struct stack_name *name = stack_table__name(p->table, text, STACK_LABEL);
+
+	if (!name)
+		p->err = -ENOMEM;
+	return name ? name->id : 0;
+}
+
 static void put_type(struct pprof *p, int field, const char *name, const char *unit)
 {
-	put_string(p, &p->message, TYPE_NAME, name);
-	put_string(p, &p->message, TYPE_UNIT, unit);
+	put_number(p, &p->message, TYPE_NAME, string_of(p, name));
+	put_number(p, &p->message, TYPE_UNIT, string_of(p, unit));
 	end_message(p, field);
 }
 
 static void put_header(struct pprof *p, const struct stacks *stacks)
 {
 	/* With the names of Go's own profiles, the two can be merged. */
-	const char *name = stacks->is_clock ? "cpu" : stacks->event;
+	const char *name = stacks->is_clock ? "cpu" : stacks->event->text;
 	const char *unit = stacks->is_clock || stacks->is_off_cpu ? "nanoseconds" : "count";
-
-	/* The table has to start with the empty string. */
-	new_string(p, "");
 
 	put_type(p, PROFILE_SAMPLE_TYPE, "samples", "count");
 	put_type(p, PROFILE_SAMPLE_TYPE, name, unit);
 	put_type(p, PROFILE_PERIOD_TYPE, name, unit);
-	put_number(p, &p->top, PROFILE_PERIOD,
-		   stacks->root->total.period / stacks->root->total.samples);
-	put_number(p, &p->top, PROFILE_DURATION, stacks->duration);
-	put_string(p, &p->top, PROFILE_COMMENT, stacks->event);
-}
-
-static void put_mapping(struct pprof *p, const struct stack_mapping *mapping)
-{
-	put_number(p, &p->message, MAPPING_ID, mapping->id);
-	put_number(p, &p->message, MAPPING_START, mapping->start);
-	put_number(p, &p->message, MAPPING_LIMIT, mapping->start + mapping->size);
-	put_number(p, &p->message, MAPPING_OFFSET, mapping->pgoff);
-	put_string(p, &p->message, MAPPING_FILE, mapping->path);
-	put_string(p, &p->message, MAPPING_BUILD_ID, mapping->build_id);
-	/* Or pprof would look for the file, and name its addresses anew. */
-	put_number(p, &p->message, MAPPING_HAS_FUNCTIONS, true);
-	end_message(p, PROFILE_MAPPING);
+	put_number(p, &p->top, PROFILE_PERIOD, stacks->total.period / stacks->total.samples);
+	put_number(p, &p->top, PROFILE_COMMENT, stacks->event->id);
+	/* The times of off-CPU samples are made up. */
+	if (!stacks->is_off_cpu)
+		put_number(p, &p->top, PROFILE_DURATION, stacks->last_time - stacks->first_time);
 }
 
 static u32 program_score(const struct stack_mapping *mapping)
 {
-	return mapping->path[0] == '/' && !strstr(mapping->path, ".so") &&
-	       !strstr(mapping->path, ".ko") && !is_perf_pid_map_name(mapping->path) ?
-	       mapping->nr_locations : 0;
+	const char *path = mapping->path->text;
+
+	return path[0] == '/' && !strstr(path, ".so") && !strstr(path, ".ko") &&
+	       !is_perf_pid_map_name(path) ? mapping->nr_locations : 0;
 }
 
-/* pprof takes the first for the program. */
-static void put_mappings(struct pprof *p, const struct list_head *mappings)
+static void put_mappings(struct pprof *p, struct list_head *mappings)
 {
-	const struct stack_mapping *mapping, *program = NULL;
+	struct stack_mapping *mapping, *next;
 
-	list_for_each_entry(mapping, mappings, node) {
-		if (program_score(mapping) > (program ? program_score(program) : 0))
-			program = mapping;
+	/* pprof takes the first for the program. */
+	list_for_each_entry_safe(mapping, next, mappings, node) {
+		if (program_score(mapping) >
+		    program_score(list_first_entry(mappings, struct stack_mapping, node)))
+			list_move(&mapping->node, mappings);
 	}
-	if (program)
-		put_mapping(p, program);
 	list_for_each_entry(mapping, mappings, node) {
-		if (mapping != program)
-			put_mapping(p, mapping);
+		put_number(p, &p->message, MAPPING_ID, mapping->id);
+		put_number(p, &p->message, MAPPING_START, mapping->start);
+		put_number(p, &p->message, MAPPING_LIMIT, mapping->start + mapping->size);
+		put_number(p, &p->message, MAPPING_OFFSET, mapping->pgoff);
+		put_number(p, &p->message, MAPPING_FILE, mapping->path->id);
+		if (mapping->build_id)
+			put_number(p, &p->message, MAPPING_BUILD_ID, mapping->build_id->id);
+		/* Or pprof would look for the file, and name its addresses anew. */
+		put_number(p, &p->message, MAPPING_HAS_FUNCTIONS, true);
+		end_message(p, PROFILE_MAPPING);
 	}
 }
 
 static void put_location(struct pprof *p, const struct stack_location *location)
 {
 	put_number(p, &p->message, LOCATION_ID, location->id);
-	put_number(p, &p->message, LOCATION_MAPPING, location->mapping ? location->mapping->id : 0);
+	put_number(p, &p->message, LOCATION_MAPPING, location->mapping_id);
 	put_number(p, &p->message, LOCATION_ADDRESS, location->address);
 	for (u32 i = 0; i < location->nr_frames; i++) {
-		put_number(p, &p->inner, LINE_FUNCTION, location->frames[i].function->id);
-		put_number(p, &p->inner, LINE_NUMBER, location->frames[i].line);
+		put_number(p, &p->inner, LINE_FUNCTION, location->frames[i].name->function_id);
+		if (location->frames[i].line)
+			put_number(p, &p->inner, LINE_NUMBER, location->frames[i].line);
 		end_inner(p, LOCATION_LINE);
 	}
 	end_message(p, PROFILE_LOCATION);
 }
 
-/* Without a system name, pprof shows the name as it is, and as 'perf report' does. */
-static void put_function(struct pprof *p, const struct stack_function *function)
+static void put_name(struct pprof *p, const struct stack_name *name)
 {
-	put_number(p, &p->message, FUNCTION_ID, function->id);
-	put_number(p, &p->message, FUNCTION_NAME, new_string(p, function->name));
-	put_string(p, &p->message, FUNCTION_FILE, function->file);
-	put_number(p, &p->message, FUNCTION_START_LINE, function->start_line);
+	put_bytes(p, &p->top, PROFILE_STRING, name->text, name->len);
+	if (!name->function_id)
+		return;
+
+	/* Without a system name, pprof shows the name as it is, and as 'perf report' does. */
+	put_number(p, &p->message, FUNCTION_ID, name->function_id);
+	put_number(p, &p->message, FUNCTION_NAME, name->id);
+	if (name->file) {
+		put_number(p, &p->message, FUNCTION_FILE, name->file->id);
+		put_number(p, &p->message, FUNCTION_START_LINE, name->start_line);
+	}
 	end_message(p, PROFILE_FUNCTION);
 }
 
-static void put_label(struct pprof *p, const char *key, const char *value)
+static void put_samples(struct pprof *p, const struct stacks *stacks)
 {
-	put_string(p, &p->inner, LABEL_KEY, key);
-	put_string(p, &p->inner, LABEL_STRING, value);
-	end_inner(p, SAMPLE_LABEL);
-}
+	/* The last two are strings because pprof drops a number that is 0, and rounds others. */
+	const u32 keys[] = { string_of(p, "comm"), string_of(p, "pid"), string_of(p, "tid") };
+	const struct stack *stack;
 
-/* As strings, because pprof drops a number that is 0, and rounds the others. */
-static void put_id_label(struct pprof *p, struct stack_table *table, const char *key, int id)
-{
-	const char *text;
-	char buf[16];
-
-	snprintf(buf, sizeof(buf), "%d", id);
-	text = stack_table__text(table, buf);
-	if (text)
-		put_label(p, key, text);
-	else
-		p->err = -ENOMEM;
-}
-
-static void put_samples(struct pprof *p, struct stack_table *table, const struct stack_node *thread)
-{
-	const struct stack_node *stack;
-	size_t labels_len;
-
-	put_label(p, "comm", thread->function->name);
-	put_id_label(p, table, "pid", thread->ids[0]);
-	put_id_label(p, table, "tid", thread->ids[1]);
-	labels_len = p->message.len;
-
-	stack_node__for_each_child(thread, stack) {
-		/* Each starts with the same labels. */
-		p->message.len = labels_len;
-		for (u32 i = 0; i < stack->nr_ids; i++)
-			put_varint(p, &p->inner, stack->ids[i]);
+	stacks__for_each(stacks, stack) {
+		for (u32 i = stack->nr - 1; i >= STACK_NR_LABELS; i--)
+			put_varint(p, &p->inner, stack->frames[i].location->id);
 		end_inner(p, SAMPLE_LOCATIONS);
-		put_varint(p, &p->inner, stack->total.samples);
-		put_varint(p, &p->inner, stack->total.period);
+		for (u32 i = 0; i < STACK_NR_LABELS; i++) {
+			put_number(p, &p->inner, LABEL_KEY, keys[i]);
+			put_number(p, &p->inner, LABEL_STRING, stack->frames[i].name->id);
+			end_inner(p, SAMPLE_LABEL);
+		}
+		put_varint(p, &p->inner, stack->count.samples);
+		put_varint(p, &p->inner, stack->count.period);
 		end_inner(p, SAMPLE_VALUES);
 		end_message(p, PROFILE_SAMPLE);
 	}
 }
 
-static size_t hash_string(long key, void *ctx __maybe_unused)
+static int print_pprof(FILE *out, void *arg)
 {
-	return str_hash((const char *)key);
-}
-
-static bool same_string(long key1, long key2, void *ctx __maybe_unused)
-{
-	return !strcmp((const char *)key1, (const char *)key2);
-}
-
-static int print_pprof(struct stacks *stacks, FILE *out)
-{
-	struct pprof p = {
-		.top = STRBUF_INIT, .message = STRBUF_INIT, .inner = STRBUF_INIT, .out = out,
-	};
-	const struct stack_function *function;
+	struct stacks *stacks = arg;
+	struct pprof p = { STRBUF_INIT, STRBUF_INIT, STRBUF_INIT, &stacks->table, .out = out };
 	const struct stack_location *location;
-	const struct stack_node *thread;
+	const struct stack_name *name;
 	size_t bucket;
 
 	/* The 16 asks for a gzip header. */
@@ -270,28 +224,22 @@ static int print_pprof(struct stacks *stacks, FILE *out)
 		return -ENOMEM;
 	/* The first match is good enough, and quicker. */
 	deflateTune(&p.zlib, /*good_length=*/4, /*max_lazy=*/0, /*nice_length=*/8, /*max_chain=*/1);
-	hashmap__init(&p.strings, hash_string, same_string, /*ctx=*/NULL);
 
 	put_header(&p, stacks);
-	put_mappings(&p, &stacks->table.mappings);
-	list_for_each_entry(function, &stacks->table.functions, node)
-		put_function(&p, function);
-	hash_for_each(stacks->table.locations, bucket, location, node)
+	put_mappings(&p, &p.table->mappings);
+	hash_for_each(p.table->locations, bucket, location, hash_node)
 		put_location(&p, location);
-	stack_node__for_each_child(stacks->root, thread)
-		put_samples(&p, &stacks->table, thread);
+	put_samples(&p, stacks);
+	put_bytes(&p, &p.top, PROFILE_STRING, "", 0);
+	list_for_each_entry(name, &p.table->names, node)
+		put_name(&p, name);
 	compress_top(&p, Z_FINISH);
 
 	deflateEnd(&p.zlib);
-	hashmap__clear(&p.strings);
 	strbuf_release(&p.top);
 	strbuf_release(&p.message);
 	strbuf_release(&p.inner);
 	return p.err;
 }
 
-const struct stack_format stack_format__pprof = {
-	.detail = STACK_DETAIL_ADDRESS,
-	.is_binary = true,
-	.print = print_pprof,
-};
+const struct stack_format stack_format__pprof = { STACK_LOCATIONS, .is_binary = true, print_pprof };

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -283,6 +284,31 @@ static bool is_truncated(const struct reader *r)
 	return r->rec.session->truncated;
 }
 
+/* ^C is how 'perf record -o - | perf data convert' is ended. The second one ends this side. */
+static void await_writer(int sig, siginfo_t *info, void *context __maybe_unused)
+{
+	if (info->si_code != SI_KERNEL)
+		raise(sig);
+}
+
+static int process_until_eof(struct perf_session *session)
+{
+	struct sigaction old, action = {
+		.sa_sigaction = await_writer,
+		.sa_flags = SA_SIGINFO | SA_RESTART | SA_RESETHAND,
+	};
+	struct stat st;
+	int err;
+
+	sigaction(SIGINT, NULL, &old);
+	if (old.sa_handler == SIG_DFL && !fstat(perf_data__fd(session->data), &st) &&
+	    S_ISFIFO(st.st_mode))
+		sigaction(SIGINT, &action, NULL);
+	err = perf_session__process_events(session);
+	sigaction(SIGINT, &old, NULL);
+	return err;
+}
+
 static int process_events(struct reader *r, const char *time_str)
 {
 	struct perf_session *session = r->rec.session;
@@ -298,7 +324,7 @@ static int process_events(struct reader *r, const char *time_str)
 
 	ordered_events__set_alloc_size(&session->ordered_events, MAX_QUEUE_WITHOUT_ROUNDS);
 	export_warnings__hold(r->warnings);
-	err = perf_session__process_events(session);
+	err = process_until_eof(session);
 	export_warnings__release(r->warnings);
 
 	if (!err && !r->error && r->early)

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Looks up the symbol, the inline frames and the lines of each address, once. */
+/* Looks up the symbol and the inline frames of each address, once. */
 #include "stacks.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <linux/kernel.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
 #include <linux/zalloc.h>
 
 #include "dso.h"
+#include "hashmap.h"
 #include "libdw.h"
 #include "map.h"
 #include "outbuf.h"
@@ -17,7 +16,7 @@
 #include "symbol.h"
 
 /* Longer names are cut. */
-#define MAX_TEXT SZ_64K
+#define MAX_TEXT SZ_16K
 
 /* There can be millions of small objects, and none is freed before the others. */
 struct stack_block {
@@ -35,134 +34,102 @@ void *stack_table__zalloc(struct stack_table *table, size_t size)
 		block = zalloc(sizeof(*block) + size + SZ_256K);
 		if (!block)
 			return NULL;
-		block->left = size + SZ_256K;
-		block->next = table->blocks;
+		*block = (struct stack_block){ table->blocks, size + SZ_256K };
 		table->blocks = block;
 	}
 	block->left -= size;
 	return block->bytes + block->left;
 }
 
-static const char *copy(struct stack_table *table, const char *text)
+/* Returns the length. An escape takes up to four bytes. */
+static size_t make_printable(const char *text, char buf[4 * MAX_TEXT])
 {
-	char *to = stack_table__zalloc(table, strlen(text) + 1);
-
-	return to ? memcpy(to, text, strlen(text)) : NULL;
-}
-
-static const char *printable(const char *text, char *buf)
-{
+	const char *end = text + strnlen(text, MAX_TEXT - 1);
 	struct outbuf out;
 
-	outbuf__init(&out, buf, MAX_TEXT, /*fp=*/NULL);
-	/* An escape takes four bytes, and must not be cut. Nor must a character. */
-	for (size_t left = MAX_TEXT / 4 - 1; *text && left;) {
-		size_t len = min(strcspn(text, "\"\\"), left);
+	outbuf__init(&out, buf, 4 * MAX_TEXT, /*fp=*/NULL);
+	while (text < end) {
+		size_t len = min(strcspn(text, "\"\\"), (size_t)(end - text));
 
 		/* These two are harmless here, and PHP's names are full of backslashes. */
-		if (len)
-			outbuf__add_escaped(&out, text, len);
-		else
-			outbuf__add(&out, text, ++len);
-		text += len;
-		left -= len;
+		outbuf__add_escaped(&out, text, len);
+		for (text += len; text < end && strchr("\"\\", *text); text++)
+			outbuf__addch(&out, *text);
 	}
-	outbuf__flush(&out);
-	return buf;
+	return outbuf__flush(&out);
 }
 
-const char *stack_table__text(struct stack_table *table, const char *text)
+static const struct stack_name *findnew_name(struct stack_table *table, const char *text,
+					     struct stack_name *key)
 {
-	char buf[MAX_TEXT];
+	char buf[4 * MAX_TEXT];
+	struct stack_name *name;
+	u32 hash;
 
-	return copy(table, printable(text, buf));
-}
+	key->len = make_printable(*text ? text : "[unknown]", buf);
+	hash = str_hash(buf);
+	if (key->kind != STACK_LABEL && table->detail != STACK_KINDS)
+		key->kind = STACK_USER;
+	hash += key->start_line + (key->file ? key->file->id << 8 : 0);
+	hash_for_each_possible(table->name_index, name, hash_node, hash) {
+		if (name->len == key->len &&
+		    name->kind == key->kind &&
+		    name->file == key->file && name->start_line == key->start_line &&
+		    !strcmp(name->text, buf))
+			return name;
+	}
 
-static size_t hash_function(long key, void *ctx __maybe_unused)
-{
-	const struct stack_function *function = (void *)key;
-
-	return function->hash;
-}
-
-static bool same_function(long key1, long key2, void *ctx __maybe_unused)
-{
-	const struct stack_function *a = (void *)key1, *b = (void *)key2;
-
-	return a->hash == b->hash && a->kind == b->kind && a->start_line == b->start_line &&
-	       !strcmp(a->name, b->name) && !strcmp(a->file, b->file);
-}
-
-static const struct stack_function *findnew_function(struct stack_table *table,
-						     struct stack_function key)
-{
-	char name[MAX_TEXT], file[MAX_TEXT];
-	struct stack_function *function;
-
-	key.name = printable(*key.name ? key.name : "[unknown]", name);
-	key.file = printable(key.file ?: "", file);
-	key.hash = str_hash(name) + key.start_line;
-	if (table->detail != STACK_DETAIL_KIND)
-		key.kind = STACK_USER;
-	if (hashmap__find(&table->function_index, &key, &function))
-		return function;
-
-	key.name = copy(table, name);
-	key.file = copy(table, file);
-	key.id = hashmap__size(&table->function_index) + 1;
-	function = stack_table__zalloc(table, sizeof(*function));
-	if (!function || !key.name || !key.file)
+	name = stack_table__zalloc(table, sizeof(*name) + key->len + 1);
+	if (!name)
 		return NULL;
-	*function = key;
-	list_add_tail(&function->node, &table->functions);
-	return hashmap__add(&table->function_index, function, function) ? NULL : function;
+	*name = *key;
+	name->id = ++table->nr_names;
+	name->function_id = name->kind == STACK_LABEL ? 0 : ++table->nr_functions;
+	memcpy(name->text, buf, key->len);
+	hash_add(table->name_index, &name->hash_node, hash);
+	list_add_tail(&name->node, &table->names);
+	return name;
 }
 
-const struct stack_function *stack_table__label(struct stack_table *table, const char *name,
-						enum stack_kind kind)
+const struct stack_name *stack_table__name(struct stack_table *table, const char *text,
+					   enum stack_kind kind)
 {
-	return findnew_function(table, (struct stack_function){ .name = name, .kind = kind });
+	return findnew_name(table, text, &(struct stack_name){ .kind = kind });
 }
 
-static size_t hash_mapping(long key, void *ctx __maybe_unused)
-{
-	const struct stack_mapping *mapping = (void *)key;
-
-	return (uintptr_t)RC_CHK_ACCESS(mapping->dso) + mapping->pgoff;
-}
-
-static bool same_mapping(long key1, long key2, void *ctx __maybe_unused)
-{
-	const struct stack_mapping *a = (void *)key1, *b = (void *)key2;
-
-	return RC_CHK_EQUAL(a->dso, b->dso) && a->pgoff == b->pgoff && a->size == b->size;
-}
-
-struct stack_mapping *stack_table__mapping(struct stack_table *table, struct map *map)
+static struct stack_mapping *findnew_mapping(struct stack_table *table, struct map *map)
 {
 	struct dso *dso = map__dso(map);
-	struct stack_mapping key = { .dso = dso, .size = map__size(map) }, *mapping;
+	u64 pgoff = map__map_ip(map, map__start(map)), hash = (uintptr_t)RC_CHK_ACCESS(dso) + pgoff;
+	struct stack_mapping *mapping;
+	char build_id[SBUILD_ID_SIZE];
 
-	key.pgoff = map__map_ip(map, map__start(map));
-	if (hashmap__find(&table->mapping_index, &key, &mapping))
+	hash_for_each_possible(table->mapping_index, mapping, hash_node, hash) {
+		if (RC_CHK_EQUAL(mapping->dso, dso) && mapping->pgoff == pgoff &&
+		    mapping->size == map__size(map))
+			return mapping;
+	}
+
+	mapping = stack_table__zalloc(table, sizeof(*mapping));
+	if (!mapping)
+		return NULL;
+	*mapping = (struct stack_mapping){
+		.dso = dso__get(dso), .start = map__start(map), .size = map__size(map),
+		.pgoff = pgoff, .id = ++table->nr_mappings,
+	};
+	hash_add(table->mapping_index, &mapping->hash_node, hash);
+	list_add_tail(&mapping->node, &table->mappings);
+	if (table->detail != STACK_LOCATIONS)
 		return mapping;
 
 	/* This may find the build ID. */
 	map__load(map);
-	if (dso__has_build_id(dso))
-		build_id__snprintf(dso__bid(dso), key.build_id, sizeof(key.build_id));
+	if (build_id__snprintf(dso__bid(dso), build_id, sizeof(build_id)))
+		mapping->build_id = stack_table__name(table, build_id, STACK_LABEL);
 	/* The long name of the kernel or the vdso is that of the copy that perf reads. */
-	key.path = stack_table__text(table, dso__name(dso)[0] == '[' ? dso__name(dso) :
-					    dso__long_name(dso));
-	key.start = map__start(map);
-	key.id = hashmap__size(&table->mapping_index) + 1;
-	mapping = stack_table__zalloc(table, sizeof(*mapping));
-	if (!mapping || !key.path)
-		return NULL;
-	*mapping = key;
-	mapping->dso = dso__get(dso);
-	list_add_tail(&mapping->node, &table->mappings);
-	return hashmap__add(&table->mapping_index, mapping, mapping) ? NULL : mapping;
+	mapping->path = stack_table__name(table, dso__name(dso)[0] == '[' ? dso__name(dso) :
+					  dso__long_name(dso), STACK_LABEL);
+	return mapping->path ? mapping : NULL;
 }
 
 static enum stack_kind kind_of(struct map *map)
@@ -177,159 +144,119 @@ static enum stack_kind kind_of(struct map *map)
 	return map__mapping_type(map) == MAPPING_TYPE__DSO ? STACK_USER : STACK_JIT;
 }
 
-static struct stack_location *new_location(struct stack_table *table, u32 nr_frames)
-{
-	size_t size = sizeof(struct stack_location) + nr_frames * sizeof(struct stack_frame);
-	struct stack_location *location = stack_table__zalloc(table, size);
-
-	if (location)
-		location->nr_frames = nr_frames;
-	return location;
-}
-
-static struct stack_location *single_frame(struct stack_table *table,
-					   const struct stack_function *function, u32 line)
-{
-	struct stack_location *location = function ? new_location(table, 1) : NULL;
-
-	if (location)
-		location->frames[0] = (struct stack_frame){ function, line };
-	return location;
-}
-
-static struct stack_location *inline_frames(struct stack_table *table, struct map *map, u64 addr,
-					    struct inline_node *inlines)
-{
-	struct stack_location *location;
-	struct inline_list *entry;
-	u32 nr = 0, depth = 0;
-
-	list_for_each_entry(entry, &inlines->val, list)
-		nr++;
-	location = new_location(table, nr);
-	if (!location)
-		return NULL;
-
-	list_for_each_entry(entry, &inlines->val, list) {
-		struct stack_frame *frame = &location->frames[depth];
-		struct stack_function function = {
-			.name = entry->symbol->name,
-			.kind = depth + 1 < nr ? STACK_INLINED : kind_of(map),
-		};
-		char *colon = entry->srcline ? strrchr(entry->srcline, ':') : NULL;
-
-		if (table->detail == STACK_DETAIL_ADDRESS && colon &&
-		    entry->srcline != SRCLINE_UNKNOWN) {
-			*colon = '\0';
-			frame->line = strtoul(colon + 1, NULL, 10);
-			function.file = entry->srcline;
-			function.start_line = libdw__decl_line(map__dso(map), addr, depth);
-		}
-		frame->function = findnew_function(table, function);
-		if (!frame->function)
-			return NULL;
-		depth++;
-	}
-	return location;
-}
-
 /* Code without a symbol goes by the name of its file. */
-static const struct stack_function *without_lines(struct stack_table *table,
-						  struct stack_mapping *mapping, struct map *map,
-						  const struct symbol *sym)
+static const struct stack_name *name_of(struct stack_table *table, struct map *map,
+					const struct symbol *sym, bool is_inlined)
 {
-	const char *file = dso__short_name(mapping->dso);
-	u64 key = sym ? sym->start : ULLONG_MAX;
-	char name[NAME_MAX + 3];
-	void *function;
+	enum stack_kind kind = is_inlined ? STACK_INLINED : map ? kind_of(map) : STACK_USER;
+	const char *file = map ? dso__short_name(map__dso(map)) : "unknown";
+	u64 key = (uintptr_t)sym + is_inlined;
+	char text[NAME_MAX + 3];
+	void *name;
 
-	if (!addr_cache__find(&mapping->functions, key, &function)) {
-		snprintf(name, sizeof(name), file[0] == '[' ? "%s" : "[%s]", file);
-		function = (void *)stack_table__label(table, sym ? sym->name : name, kind_of(map));
-		addr_cache__store(&mapping->functions, key, function);
+	if (!sym) {
+		snprintf(text, sizeof(text), file[0] == '[' ? "%s" : "[%s]", file);
+		return stack_table__name(table, text, kind);
 	}
-	return function;
+	/* Names in C++ are long. The kernel's are not, and its symbols may be deleted. */
+	if (dso__kernel(map__dso(map)) || !addr_cache__find(&table->name_of_symbol, key, &name)) {
+		name = (void *)stack_table__name(table, sym->name, kind);
+		addr_cache__store(&table->name_of_symbol, key, name);
+	}
+	return name;
 }
 
-static struct stack_location *resolve(struct stack_table *table, struct stack_mapping *mapping,
-				      struct map *map, u64 ip)
+/* Leaves @frame without a name if the source of @entry is not known. */
+static void find_source(struct stack_table *table, struct stack_line *frame,
+			struct inline_list *entry, struct dso *dso, u64 addr, int depth)
 {
-	struct symbol *sym = map__find_symbol(map, map__map_ip(map, ip));
-	u64 addr = map__rip_2objdump(map, map__map_ip(map, ip));
-	struct inline_node *inlines = sym ? dso__parse_addr_inlines(mapping->dso, addr, sym) : NULL;
-	bool has_frames = inlines && !list_empty(&inlines->val);
+	char *colon = entry->srcline ? strrchr(entry->srcline, ':') : NULL;
+	struct stack_name key = {};
+
+	if (!colon || entry->srcline == SRCLINE_UNKNOWN)
+		return;
+	*colon = '\0';
+	key.file = stack_table__name(table, entry->srcline, STACK_LABEL);
+	key.start_line = libdw__decl_line(dso, addr, depth);
+	frame->name = findnew_name(table, entry->symbol->name, &key);
+	frame->line = strtoul(colon + 1, NULL, 10);
+}
+
+static struct stack_location *resolve(struct stack_table *table, struct map *map, u64 ip)
+{
+	struct symbol *sym = map ? map__find_symbol(map, map__map_ip(map, ip)) : NULL;
+	u64 addr = sym ? map__rip_2objdump(map, map__map_ip(map, ip)) : 0;
+	struct inline_node *node = sym ? dso__parse_addr_inlines(map__dso(map), addr, sym) : NULL;
+	struct list_head one, *entries = node && !list_empty(&node->val) ? &node->val : &one;
+	struct inline_list only = { .symbol = sym }, *entry;
 	struct stack_location *location;
-	unsigned int line = 0;
-	char *file = NULL;
+	u32 nr = 0;
 
-	/* Assembly code and BPF have lines that are in no function. */
-	if (sym && !has_frames && table->detail == STACK_DETAIL_ADDRESS)
-		file = get_srcline_split(mapping->dso, addr, &line);
-
-	if (has_frames) {
-		location = inline_frames(table, map, addr, inlines);
-	} else if (file) {
-		struct stack_function key = { .name = sym->name, .file = file };
-
-		location = single_frame(table, findnew_function(table, key), line);
-	} else {
-		location = single_frame(table, without_lines(table, mapping, map, sym), /*line=*/0);
+	INIT_LIST_HEAD(&one);
+	list_add(&only.list, &one);
+	/* Assembly code and BPF have lines in no function. Misses must not disable the DSO. */
+	if (node && entries == &one && table->detail == STACK_LOCATIONS) {
+		dso__set_a2l_fails(map__dso(map), 0);
+		only.srcline = get_srcline(map__dso(map), addr, NULL, false, false, addr);
 	}
-	if (inlines)
-		inline_node__delete(inlines);
-	free(file);
+	list_for_each_entry(entry, entries, list)
+		nr++;
+
+	location = stack_table__zalloc(table, sizeof(*location) + nr * sizeof(*location->frames));
+	entry = list_first_entry(entries, struct inline_list, list);
+	for (u32 i = 0; location && i < nr; i++, entry = list_next_entry(entry, list)) {
+		struct stack_line *frame = &location->frames[location->nr_frames++];
+
+		if (sym && table->detail == STACK_LOCATIONS)
+			find_source(table, frame, entry, map__dso(map), addr, i);
+		frame->name = frame->name ?: name_of(table, map, entry->symbol, i + 1 < nr);
+		if (!frame->name)
+			location = NULL;
+	}
+	zfree_srcline(&only.srcline);
+	inline_node__delete(node);
 	return location;
 }
 
-const struct stack_location *stack_table__location(struct stack_table *table,
-						   struct stack_mapping *mapping, struct map *map,
+const struct stack_location *stack_table__location(struct stack_table *table, struct map *map,
 						   u64 ip)
 {
-	u64 address = map ? ip - map__start(map) + mapping->start : ip;
-	u64 key = address + (map ? (u64)mapping->id << 32 : 0);
+	struct stack_mapping *mapping = map ? findnew_mapping(table, map) : NULL;
+	u64 address = mapping ? ip - map__start(map) + mapping->start : ip;
+	u32 mapping_id = mapping ? mapping->id : 0;
+	u64 hash = address + ((u64)mapping_id << 32);
 	struct stack_location *location;
 
-	hash_for_each_possible(table->locations, location, node, key) {
-		if (location->address == address && location->mapping == mapping)
+	hash_for_each_possible(table->locations, location, hash_node, hash) {
+		if (location->address == address && location->mapping_id == mapping_id)
 			return location;
 	}
 
-	location = map ? resolve(table, mapping, map, ip) :
-		   single_frame(table, stack_table__label(table, "[unknown]", STACK_USER), 0);
+	location = map && !mapping ? NULL : resolve(table, map, ip);
 	if (!location)
 		return NULL;
-	location->mapping = mapping;
 	location->address = address;
+	location->mapping_id = mapping_id;
 	location->id = ++table->nr_locations;
-	hash_add(table->locations, &location->node, key);
+	hash_add(table->locations, &location->hash_node, hash);
 	if (mapping)
 		mapping->nr_locations++;
 	return location;
 }
 
-void stack_table__init(struct stack_table *table, enum stack_detail detail)
+void stack_table__init(struct stack_table *table)
 {
-	table->detail = detail;
-	INIT_LIST_HEAD(&table->functions);
+	INIT_LIST_HEAD(&table->names);
 	INIT_LIST_HEAD(&table->mappings);
-	hashmap__init(&table->function_index, hash_function, same_function, /*ctx=*/NULL);
-	hashmap__init(&table->mapping_index, hash_mapping, same_mapping, /*ctx=*/NULL);
 }
 
 void stack_table__exit(struct stack_table *table)
 {
 	struct stack_mapping *mapping;
 
-	list_for_each_entry(mapping, &table->mappings, node) {
-		addr_cache__clear(&mapping->functions);
+	list_for_each_entry(mapping, &table->mappings, node)
 		dso__put(mapping->dso);
-	}
-	hashmap__clear(&table->function_index);
-	hashmap__clear(&table->mapping_index);
-	while (table->blocks) {
-		struct stack_block *block = table->blocks;
-
+	addr_cache__clear(&table->name_of_symbol);
+	for (struct stack_block *block; (block = table->blocks); free(block))
 		table->blocks = block->next;
-		free(block);
-	}
 }

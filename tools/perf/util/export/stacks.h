@@ -4,168 +4,129 @@
 
 /* The samples of one event, summed by their stacks. This outlives the session. */
 #include <linux/hashtable.h>
-#include <linux/list.h>
 #include <linux/rbtree.h>
 
 #include "addr-cache.h"
-#include "build-id.h"
 #include "export.h"
-#include "hashmap.h"
 
 struct map;
 
-/* What tells two frames apart. Less of it takes less time, and makes fewer stacks. */
+#define STACK_MAX_FRAMES 32768
+/* At most this many of them are no code. */
+#define STACK_NR_LABELS 3
+
+/* What a stack consists of. Less takes less time, and makes fewer stacks. */
 enum stack_detail {
-	STACK_DETAIL_NAME,
-	/* Also its kind, and whether its callchain is cut. */
-	STACK_DETAIL_KIND,
-	/* Its address and its thread. Only then are source lines read. */
-	STACK_DETAIL_ADDRESS,
+	/* The comm, and the names of the functions. */
+	STACK_NAMES,
+	/* The same below a root, and a name differs by its kind. */
+	STACK_KINDS,
+	/* The comm, pid and tid, and then locations. Only here are source lines read. */
+	STACK_LOCATIONS,
 };
 
-enum stack_kind {
-	STACK_USER,
-	STACK_KERNEL,
-	STACK_JIT,
-	STACK_INLINED,
-	/* These two are no code. */
-	STACK_COMM,
-	STACK_CUT,
-};
+enum stack_kind { STACK_USER, STACK_KERNEL, STACK_JIT, STACK_INLINED, STACK_CUT, STACK_LABEL };
 
-struct stack_function {
-	/* Both are printable UTF-8. Only @file can be empty. */
-	const char *name, *file;
-	u32 start_line;
-	enum stack_kind kind;
-	u32 id, hash;
+/* That of a function, or any other text. It is printable UTF-8. */
+struct stack_name {
+	struct hlist_node hash_node;
 	struct list_head node;
+	const struct stack_name *file;
+	u32 start_line, function_id;
+	u32 id, len;
+	enum stack_kind kind;
+	char text[];
 };
 
 /* One part of a file. The first process that has it gives the addresses for all. */
 struct stack_mapping {
+	struct hlist_node hash_node;
+	struct list_head node;
 	struct dso *dso;
 	u64 start, size, pgoff;
-	const char *path;
-	char build_id[SBUILD_ID_SIZE];
-	u32 id, nr_locations;
-	/* By the start of their symbol, those functions that have no source lines. */
-	struct addr_cache functions;
-	struct list_head node;
+	const struct stack_name *path, *build_id;
+	u32 nr_locations;
+	u32 id;
 };
 
 struct stack_location {
-	/* NULL if nothing was mapped there. */
-	struct stack_mapping *mapping;
+	struct hlist_node hash_node;
 	u64 address;
-	struct hlist_node node;
-	u32 id, nr_frames;
+	u32 mapping_id;
+	u32 id;
+	u32 nr_frames;
 	/* Innermost first. All but the last are inlined. */
-	struct stack_frame {
-		const struct stack_function *function;
+	struct stack_line {
+		const struct stack_name *name;
 		u32 line;
 	} frames[];
 };
 
-/* Has each of the above once. IDs count from 1, in the order of the lists. */
+/* Has each of the above once. IDs count from 1. */
 struct stack_table {
 	enum stack_detail detail;
-	struct list_head functions, mappings;
-	struct hashmap function_index, mapping_index;
-	/* Searched for each frame of each sample. A hashmap takes one more cache miss. */
-	DECLARE_HASHTABLE(locations, 17);
-	u32 nr_locations;
+	struct list_head names, mappings;
+	u32 nr_names, nr_mappings, nr_functions, nr_locations;
+	struct addr_cache name_of_symbol;
 	struct stack_block *blocks;
+	DECLARE_HASHTABLE(name_index, 15);
+	DECLARE_HASHTABLE(mapping_index, 12);
+	DECLARE_HASHTABLE(locations, 17);
 };
 
 /* @table starts zeroed. */
-void stack_table__init(struct stack_table *table, enum stack_detail detail);
+void stack_table__init(struct stack_table *table);
 void stack_table__exit(struct stack_table *table);
-
 /* These return NULL if out of memory. What they return is freed with the table. */
 void *stack_table__zalloc(struct stack_table *table, size_t size);
-const char *stack_table__text(struct stack_table *table, const char *text);
-const struct stack_function *stack_table__label(struct stack_table *table, const char *name,
-						enum stack_kind kind);
-struct stack_mapping *stack_table__mapping(struct stack_table *table, struct map *map);
-/* @map is what gave @mapping, or both are NULL. In a caller, @ip lies within the call. */
-const struct stack_location *stack_table__location(struct stack_table *table,
-						   struct stack_mapping *mapping, struct map *map,
+const struct stack_name *stack_table__name(struct stack_table *table, const char *text,
+					   enum stack_kind kind);
+/* @map may be NULL. In a caller, @ip lies within the call. */
+const struct stack_location *stack_table__location(struct stack_table *table, struct map *map,
 						   u64 ip);
 
 struct stack_count {
 	u64 samples, period;
 };
 
-/*
- * The call tree. Below its root come the comms, and then their frames from the
- * outermost. With STACK_DETAIL_ADDRESS, stacks have too little in common for
- * that. Then come the threads, and below each a single node for each stack.
- */
-struct stack_node {
-	struct rb_node rb_node;
-	/* Sorted by name. */
-	struct rb_root children;
-	struct stack_node *parent;
-	const struct stack_function *function;
-	/* With that of its children. */
-	struct stack_count total;
-	/* A thread's pid and tid, or the IDs of a stack's locations from the innermost. */
-	u32 nr_ids, ids[];
+static inline void stack_count__add(struct stack_count *count, struct stack_count more)
+{
+	count->samples += more.samples;
+	count->period += more.period;
+}
+
+struct stack {
+	struct rb_node node;
+	struct stack_count count;
+	u32 nr;
+	/* Outermost first. */
+	union stack_frame {
+		const struct stack_name *name;
+		const struct stack_location *location;
+	} frames[];
 };
 
 struct stacks {
 	struct stack_table table;
-	struct stack_node *root;
-	const char *event;
-	/* Periods are nanoseconds, on or off the CPU, rather than a number of events. */
+	/* By their names. A stack follows those that go on from it. */
+	struct rb_root sorted;
+	struct stack_count total;
+	const struct stack_name *event;
+	/* The periods of both are nanoseconds. */
 	bool is_clock, is_off_cpu;
-	u64 duration;
+	u64 first_time, last_time;
 };
 
-static inline struct stack_node *stack_node__first_child(const struct stack_node *node)
-{
-	return rb_entry_safe(rb_first(&node->children), struct stack_node, rb_node);
-}
-
-static inline struct stack_node *stack_node__sibling(const struct stack_node *node)
-{
-	return rb_entry_safe(rb_next(&node->rb_node), struct stack_node, rb_node);
-}
-
-#define stack_node__for_each_child(node, child) \
-	for (child = stack_node__first_child(node); child; child = stack_node__sibling(child))
-
-/* Of the stacks that end in @node. */
-static inline struct stack_count stack_node__self(const struct stack_node *node)
-{
-	struct stack_count self = node->total;
-	const struct stack_node *child;
-
-	stack_node__for_each_child(node, child) {
-		self.samples -= child->total.samples;
-		self.period -= child->total.period;
-	}
-	return self;
-}
-
-/* Walks the tree, parents first, and follows the @depth. Stacks are too deep to recurse. */
-static inline const struct stack_node *stack_node__next(const struct stack_node *node, int *depth)
-{
-	const struct stack_node *next = stack_node__first_child(node);
-
-	for (++*depth; !next && node->parent; node = node->parent) {
-		next = stack_node__sibling(node);
-		--*depth;
-	}
-	return next;
-}
+#define stack__of(rb) rb_entry_safe(rb, struct stack, node)
+#define stacks__for_each(stacks, stack)					\
+	for (stack = stack__of(rb_first(&(stacks)->sorted)); stack;	\
+	     stack = stack__of(rb_next(&stack->node)))
 
 struct stack_format {
 	enum stack_detail detail;
 	bool is_binary;
-	/* Returns 0 or -ENOMEM. */
-	int (*print)(struct stacks *stacks, FILE *out);
+	/* Returns 0 or -ENOMEM, and leaves other errors in @out. */
+	int (*print)(FILE *out, void *stacks);
 };
 
 extern const char flamegraph_js[];
