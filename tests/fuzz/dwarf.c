@@ -51,7 +51,7 @@ static void read_line_table(struct input in)
 	free(copy);
 }
 
-static void write_profiles(struct autofdo_set *functions)
+static void write_profiles(const struct autofdo_set *functions)
 {
 	size_t size;
 	char *text;
@@ -76,7 +76,7 @@ static void make_profile(const struct autofdo_binary *binary)
 	}
 
 	if (!autofdo_coverage__init(&coverage, binary, &tally) &&
-	    !autofdo_coverage__estimate(&coverage, /*of_time=*/true) &&
+	    !autofdo_coverage__estimate(&coverage, /*of_time=*/true, AUTOFDO_FORMAT_GCOV2) &&
 	    !autofdo__attribute(&coverage, &tally.branches, AUTOFDO_FORMAT_GCOV3, 0, &functions))
 		write_profiles(&functions);
 

@@ -26,6 +26,8 @@ struct autofdo_block {
 	/* Does a jump table lead to it? */
 	bool is_case;
 	bool is_nop;
+	/* For the caller's use. */
+	bool is_cold;
 };
 
 /* The basic blocks of a function by address, without the padding between them. */

@@ -287,7 +287,7 @@ static void print_summary(const struct conversion *c)
 
 static int print_profile(FILE *out, void *arg)
 {
-	struct conversion *c = arg;
+	const struct conversion *c = arg;
 
 	if (c->format != AUTOFDO_FORMAT_LLVM)
 		return autofdo__write_gcov(out, &c->functions, c->format, c->samples.with_ips);
@@ -344,7 +344,7 @@ static int make_profile(struct conversion *c)
 
 	err = err ?: explain_namesakes(c);
 	for (size_t i = 0; !err && samples->with_ips && i < c->nr_binaries; i++)
-		err = autofdo_coverage__estimate(&c->coverages[i], samples->of_time);
+		err = autofdo_coverage__estimate(&c->coverages[i], samples->of_time, c->format);
 	for (size_t i = 0; !err && i < c->nr_binaries; i++) {
 		err = autofdo__attribute(&c->coverages[i],
 					 samples->with_ips ? NULL : &samples->tallies[i].branches,

@@ -32,6 +32,8 @@
 #define MAX_CALL_COST	100
 /* A function that is entered more often than this per known call has other callers. */
 #define MAX_CALL_RATIO	8.0
+/* A rare block runs this many times less than the busiest, whose flow must be at least 1. */
+#define RARE_RATIO	100
 
 /* Counts are whole numbers, and GCC optimizes what has less than 2 for size. */
 #define SCALE		10000
@@ -230,6 +232,37 @@ static void credit_calls(struct autofdo_coverage *coverage, struct graph *graphs
 	}
 }
 
+/* Cold is what is rare, and what no direct way leads to from the entry or from busier code. */
+static int find_cold(struct graph *graph)
+{
+	struct autofdo_block *blocks = graph->blocks.entries;
+	struct autofdo_block **todo = calloc(2 * graph->blocks.nr + 1, sizeof(*todo));
+	double busiest = 0;
+	size_t nr = 0;
+
+	if (!todo)
+		return -ENOMEM;
+
+	for (u32 i = 0; i < graph->blocks.nr; i++)
+		busiest = fmax(busiest, arc_of(graph, i, ARC_RUN)->flow);
+	for (u32 i = 0; busiest >= 1 && i < graph->blocks.nr; i++) {
+		blocks[i].is_cold = true;
+		if (i == graph->entry || arc_of(graph, i, ARC_RUN)->flow * RARE_RATIO >= busiest)
+			todo[nr++] = &blocks[i];
+	}
+	while (nr) {
+		struct autofdo_block *block = todo[--nr];
+
+		if (!block || !block->is_cold)
+			continue;
+		block->is_cold = false;
+		todo[nr++] = block->falls ? block + 1 : NULL;
+		todo[nr++] = autofdo_blocks__find(&graph->blocks, block->target);
+	}
+	free(todo);
+	return 0;
+}
+
 static u64 count_of(const struct graph *graph, u32 block, int kind)
 {
 	return arc_of(graph, block, kind)->flow * SCALE + MIN_COUNT;
@@ -242,13 +275,14 @@ static int add_runs(const struct graph *graph, u64 code_start, struct autofdo_pa
 		const struct autofdo_block *block = &graph->blocks.entries[i];
 
 		if (autofdo_pairs__add(runs, block->start - code_start, block->end - 1 - code_start,
-				       count_of(graph, i, ARC_RUN)))
+				       block->is_cold ? 0 : count_of(graph, i, ARC_RUN)))
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-int autofdo_coverage__estimate(struct autofdo_coverage *coverage, bool of_time)
+int autofdo_coverage__estimate(struct autofdo_coverage *coverage, bool of_time,
+			       enum autofdo_format format)
 {
 	struct graph *graphs = calloc(coverage->nr_bodies + 1, sizeof(*graphs)), *graph;
 	struct graph *end = graphs;
@@ -274,6 +308,8 @@ int autofdo_coverage__estimate(struct autofdo_coverage *coverage, bool of_time)
 	export__clear_progress();
 
 	for (graph = graphs; graph < end; graph++) {
+		if (!err && format < AUTOFDO_FORMAT_GCOV3)
+			err = find_cold(graph);
 		err = err ?: add_runs(graph, coverage->binary->code_start, &runs.ranges);
 		free(graph->blocks.entries);
 		free(graph->arcs);

@@ -31,12 +31,6 @@
 #define NR_WORKING_SETS		128
 #define PPM			1000000
 
-/* Estimates below this share of all counts are cold, for a GCC that has no summary. */
-#define HOT_PPM			995000
-/* But if that threshold is below this, it lies among guesses, and nothing is cold. */
-#define MIN_THRESHOLD		100
-/* Fewer cold lines in a row stay, as GCC 12 crashes on a 0 in a loop that it vectorizes. */
-#define MIN_COLD_LINES		8
 /* Estimates are too rough for GCC's 99%. What a cutoff leaves out is divided by this. */
 #define CUTOFF_MARGIN		100
 /* See tilt(). GCC 12's probabilities overflow from counts of 2^37, and it adds some up. */
@@ -166,46 +160,6 @@ static u64 take_share(const struct writer *w, struct hot_lines *hot, u32 ppm)
 	       (!hot->nr || hot->sum < wanted || w->counts[hot->nr] == w->counts[hot->nr - 1]))
 		hot->sum += w->counts[hot->nr++];
 	return hot->nr ? w->counts[hot->nr - 1] : 0;
-}
-
-static struct autofdo_node *next_node(const struct autofdo_node *node)
-{
-	return autofdo_node__of(rb_next(&node->rb_node));
-}
-
-/* @in_cold says that @function is inlined among cold lines. */
-static void clear_cold_lines(struct autofdo_node *function, u64 threshold, bool in_cold)
-{
-	struct autofdo_node *line, *callee, *first = NULL;
-	u32 nr = 0;
-
-	autofdo_set__for_each(&function->lines, line) {
-		nr = line->count < threshold ? nr + 1 : 0;
-		if (nr == 1)
-			first = line;
-		if (nr >= (in_cold ? 1 : MIN_COLD_LINES)) {
-			for (; first != next_node(line); first = next_node(first))
-				first->count = 0;
-		}
-	}
-
-	line = autofdo_node__of(rb_first(&function->lines.root));
-	autofdo_set__for_each(&function->callees, callee) {
-		for (; line && line->pos.line <= callee->pos.line; line = next_node(line))
-			in_cold = !line->count;
-		clear_cold_lines(callee, threshold, in_cold);
-	}
-}
-
-static void clear_cold(const struct writer *w, struct autofdo_set *functions)
-{
-	u64 threshold = take_share(w, &(struct hot_lines){}, HOT_PPM);
-	struct autofdo_node *function;
-
-	if (threshold < MIN_THRESHOLD)
-		return;
-	autofdo_set__for_each(functions, function)
-		clear_cold_lines(function, threshold, /*in_cold=*/false);
 }
 
 /* Unlike the other sections, it has no length. */
@@ -373,7 +327,7 @@ static void put_trailer(struct writer *w)
 	end_section(w, start);
 }
 
-int autofdo__write_gcov(FILE *out, struct autofdo_set *functions, unsigned int version,
+int autofdo__write_gcov(FILE *out, const struct autofdo_set *functions, unsigned int version,
 			bool estimated)
 {
 	struct writer w = { .version = version, .estimated = estimated };
@@ -389,8 +343,6 @@ int autofdo__write_gcov(FILE *out, struct autofdo_set *functions, unsigned int v
 	if (!w.error) {
 		if (w.nr_counts)
 			qsort(w.counts, w.nr_counts, sizeof(*w.counts), highest_first);
-		if (estimated && version < 3)
-			clear_cold(&w, functions);
 		put_word(&w, GCOV_MAGIC);
 		put_word(&w, version);
 		put_word(&w, 0);

@@ -87,7 +87,8 @@ void autofdo_coverage__mark(struct autofdo_coverage *coverage, struct autofdo_bo
  * Turns the samples of plain IPs into how often code ran. They are spread by
  * time if @of_time, and else by instruction. Returns 0 or -ENOMEM.
  */
-int autofdo_coverage__estimate(struct autofdo_coverage *coverage, bool of_time);
+int autofdo_coverage__estimate(struct autofdo_coverage *coverage, bool of_time,
+			       enum autofdo_format format);
 /* Gives the code the counts of @ranges instead. Returns 0 or -ENOMEM. */
 int autofdo_coverage__replace(struct autofdo_coverage *coverage,
 			      const struct autofdo_pairs *ranges);
@@ -180,8 +181,7 @@ int autofdo__find_namesakes(const struct autofdo_coverage *coverages, size_t nr_
 
 /* A writer returns 0 or -ENOMEM, and leaves other errors in @out. */
 int autofdo__write_llvm_text(FILE *out, const struct autofdo_set *functions);
-/* If the counts are @estimated, it may clear the lowest. */
-int autofdo__write_gcov(FILE *out, struct autofdo_set *functions, unsigned int version,
+int autofdo__write_gcov(FILE *out, const struct autofdo_set *functions, unsigned int version,
 			bool estimated);
 
 #endif /* __PERF_AUTOFDO_PROFILE_H */
