@@ -10,13 +10,11 @@
 #include <linux/unaligned.h>
 #include <linux/zalloc.h>
 
-#include "addr-cache.h"
 #include "dso.h"
 #include "namespaces.h"
 #include "path.h"
 #include "symbol.h"
 #include "symsrc.h"
-#include "util.h"
 
 /* An FDE begins with its length, its CIE, and the start and size of its function. */
 #define FDE_START	(2 * sizeof(u32))
@@ -40,7 +38,6 @@ struct unnamed_functions {
 	/* What to add to an entry's fde for its offset in the file. */
 	u64 fde_offset;
 	bool big_endian;
-	struct addr_cache cache;
 };
 
 static int unnamed_function__cmp(const void *a, const void *b)
@@ -211,7 +208,6 @@ void unnamed_functions__delete(struct unnamed_functions *functions)
 		if (functions->syms[i])
 			symbol__delete(functions->syms[i]);
 	}
-	addr_cache__clear(&functions->cache);
 	free(functions->syms);
 	free(functions->table);
 	free(functions->segments);
@@ -273,7 +269,7 @@ static struct symbol *unnamed_functions__symbol(struct unnamed_functions *functi
 	return sym;
 }
 
-static struct symbol *find_unnamed_function(struct dso *dso, u64 addr)
+struct symbol *dso__find_unnamed_function(struct dso *dso, u64 addr)
 {
 	struct unnamed_functions *functions;
 
@@ -297,18 +293,4 @@ static struct symbol *find_unnamed_function(struct dso *dso, u64 addr)
 		return sym && addr < sym->end ? sym : NULL;
 	}
 	return NULL;
-}
-
-struct symbol *dso__find_unnamed_function(struct dso *dso, u64 addr)
-{
-	struct unnamed_functions **functions = dso__unnamed_functions(dso);
-	void *sym;
-
-	if (perf_singlethreaded && *functions && addr_cache__find(&(*functions)->cache, addr, &sym))
-		return sym;
-
-	sym = find_unnamed_function(dso, addr);
-	if (*functions)
-		addr_cache__store(&(*functions)->cache, addr, sym);
-	return sym;
 }
