@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <linux/ctype.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
 #include <linux/time64.h>
@@ -109,8 +108,8 @@ static size_t utf8_prefix(const char *text, int nr)
 /* Not as in Rust's <T as Trait>, Go's pkg.(*T) or operator<. */
 static bool opens_arguments(const char *name, const char *at)
 {
-	return at > name && (isalnum(at[-1]) || strchr("_>)", at[-1])) &&
-	       (at - name < 8 || !strstarts(at - 8, "operator"));
+	return at > name && (!strchr(".: ", at[-1]) || (at > name + 1 && at[-2] == '<')) &&
+	       at[0] != at[-1] && (at - name < 8 || !strstarts(at - 8, "operator"));
 }
 
 /* Returns @name without the arguments of templates and functions, in @buf, or as it is. */

@@ -169,12 +169,13 @@ function zoom(span) {
 	draw();
 }
 
-// As text too, because names like "operator[]" and "(*T).f" are what people paste.
+// As text first, because names like "[cut]", "operator()" and "(*T).f" are what people paste.
 function search(text) {
 	let pattern = null;
 
 	try {
-		pattern = new RegExp(text);
+		if (!/^\[.*\]$/.test(text) && !functions.some(f => f.name?.includes(text)))
+			pattern = new RegExp(text);
 	} catch {}
 	byId('search').value = text;
 	for (const f of functions.slice(1))

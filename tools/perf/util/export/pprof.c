@@ -192,15 +192,26 @@ static void put_samples(struct pprof *p, const struct stacks *stacks)
 {
 	/* The last two are strings because pprof drops a number that is 0, and rounds others. */
 	const u32 keys[] = { string_of(p, "comm"), string_of(p, "pid"), string_of(p, "tid") };
-	const struct stack *stack;
+	const struct stack *stack, *last = NULL;
+	u32 values[STACK_NR_LABELS] = {};
+	char text[32];
 
 	stacks__for_each(stacks, stack) {
+		values[0] = stack->frames[0].name->id;
+		for (u32 i = 1; i < STACK_NR_LABELS; i++) {
+			if (last && last->frames[i].id == stack->frames[i].id)
+				continue;
+			snprintf(text, sizeof(text), "%ld", stack->frames[i].id);
+			values[i] = string_of(p, text);
+		}
+		last = stack;
+
 		for (u32 i = stack->nr - 1; i >= STACK_NR_LABELS; i--)
-			put_varint(p, &p->inner, stack->frames[i].location->id);
+			put_varint(p, &p->inner, stack->frames[i].id);
 		end_inner(p, SAMPLE_LOCATIONS);
 		for (u32 i = 0; i < STACK_NR_LABELS; i++) {
 			put_number(p, &p->inner, LABEL_KEY, keys[i]);
-			put_number(p, &p->inner, LABEL_STRING, stack->frames[i].name->id);
+			put_number(p, &p->inner, LABEL_STRING, values[i]);
 			end_inner(p, SAMPLE_LABEL);
 		}
 		put_varint(p, &p->inner, stack->count.samples);

@@ -92,7 +92,7 @@ static void add_frame(struct summing *s, struct map *map, u64 ip, bool with_inli
 	} else if (s->top - s->frames < STACK_NR_LABELS + location->nr_frames) {
 		s->is_cut = true;
 	} else if (s->format->detail == STACK_LOCATIONS) {
-		(--s->top)->location = location;
+		(--s->top)->id = location->id;
 	} else {
 		for (u32 i = with_inlined ? 0 : location->nr_frames - 1; i < location->nr_frames; i++)
 			(--s->top)->name = location->frames[i].name;
@@ -191,11 +191,9 @@ static void make_stack(struct summing *s, struct thread *thread, struct perf_sam
 		addr_location__exit(&al);
 	}
 
-	for (int i = 0; s->format->detail == STACK_LOCATIONS && i < 2; i++) {
-		char id[16];
-
-		snprintf(id, sizeof(id), "%d", i ? sample->pid : sample->tid);
-		add_label(s, id, STACK_LABEL);
+	if (s->format->detail == STACK_LOCATIONS) {
+		(--s->top)->id = (pid_t)sample->tid;
+		(--s->top)->id = (pid_t)sample->pid;
 	}
 	add_label(s, thread__comm_str(thread) ?: "", STACK_LABEL);
 	if (s->format->detail == STACK_KINDS && s->is_cut)
@@ -212,8 +210,8 @@ static int compare(const struct summing *s, u32 nr, const struct stack *stack)
 		b++;
 	if (a == end)
 		return stack->nr - nr;
-	if (s->format->detail == STACK_LOCATIONS && a >= s->top + STACK_NR_LABELS)
-		return a->location->id - b->location->id;
+	if (s->format->detail == STACK_LOCATIONS && a != s->top)
+		return a->id < b->id ? -1 : 1;
 	return strcmp(a->name->text, b->name->text) ?: (int)(a->name->id - b->name->id);
 }
 
@@ -329,7 +327,8 @@ static int finish(int err, void *arg)
 	if (err || s->err || !stacks->total.period)
 		return err ?: s->err ?: explain_empty(s);
 
-	unwinder__report(recording->session->machines.host.unwinder);
+	if (s->evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER)
+		unwinder__report(recording->session->machines.host.unwinder);
 	if (!s->wanted && stacks->total.samples + recording->nr_other_time < recording->nr_samples) {
 		pr_warning("Warning: only %s is converted; --event chooses another. ",
 			   evsel__name(s->evsel));

@@ -102,7 +102,8 @@ struct stack {
 	/* Outermost first. */
 	union stack_frame {
 		const struct stack_name *name;
-		const struct stack_location *location;
+		/* A pid, a tid, or the ID of a location. */
+		long id;
 	} frames[];
 };
 
