@@ -227,7 +227,6 @@ static int print_pprof(FILE *out, void *arg)
 	struct pprof p = { STRBUF_INIT, STRBUF_INIT, STRBUF_INIT, &stacks->table, .out = out };
 	const struct stack_location *location;
 	const struct stack_name *name;
-	size_t bucket;
 
 	/* The 16 asks for a gzip header. */
 	if (deflateInit2(&p.zlib, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + 16, /*memLevel=*/8,
@@ -238,7 +237,7 @@ static int print_pprof(FILE *out, void *arg)
 
 	put_header(&p, stacks);
 	put_mappings(&p, &p.table->mappings);
-	hash_for_each(p.table->locations, bucket, location, hash_node)
+	list_for_each_entry(location, &p.table->locations, node)
 		put_location(&p, location);
 	put_samples(&p, stacks);
 	put_bytes(&p, &p.top, PROFILE_STRING, "", 0);

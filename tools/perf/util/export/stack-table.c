@@ -227,7 +227,7 @@ const struct stack_location *stack_table__location(struct stack_table *table, st
 	u64 hash = address + ((u64)mapping_id << 32);
 	struct stack_location *location;
 
-	hash_for_each_possible(table->locations, location, hash_node, hash) {
+	hash_for_each_possible(table->location_index, location, hash_node, hash) {
 		if (location->address == address && location->mapping_id == mapping_id)
 			return location;
 	}
@@ -238,7 +238,8 @@ const struct stack_location *stack_table__location(struct stack_table *table, st
 	location->address = address;
 	location->mapping_id = mapping_id;
 	location->id = ++table->nr_locations;
-	hash_add(table->locations, &location->hash_node, hash);
+	hash_add(table->location_index, &location->hash_node, hash);
+	list_add_tail(&location->node, &table->locations);
 	if (mapping)
 		mapping->nr_locations++;
 	return location;
@@ -248,6 +249,7 @@ void stack_table__init(struct stack_table *table)
 {
 	INIT_LIST_HEAD(&table->names);
 	INIT_LIST_HEAD(&table->mappings);
+	INIT_LIST_HEAD(&table->locations);
 }
 
 void stack_table__exit(struct stack_table *table)

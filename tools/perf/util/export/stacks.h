@@ -51,6 +51,7 @@ struct stack_mapping {
 
 struct stack_location {
 	struct hlist_node hash_node;
+	struct list_head node;
 	u64 address;
 	u32 mapping_id;
 	u32 id;
@@ -65,13 +66,13 @@ struct stack_location {
 /* Has each of the above once. IDs count from 1. */
 struct stack_table {
 	enum stack_detail detail;
-	struct list_head names, mappings;
+	struct list_head names, mappings, locations;
 	u32 nr_names, nr_mappings, nr_functions, nr_locations;
 	struct addr_cache name_of_symbol;
 	struct stack_block *blocks;
 	DECLARE_HASHTABLE(name_index, 15);
 	DECLARE_HASHTABLE(mapping_index, 12);
-	DECLARE_HASHTABLE(locations, 17);
+	DECLARE_HASHTABLE(location_index, 16);
 };
 
 /* @table starts zeroed. */
