@@ -44,7 +44,12 @@ def keeps_frames(stock: list[str], ours: list[str]) -> bool:
     addresses = {frame.split()[0] for frame in stock}
     matched = 0
     for frame in ours:
-        if stock[matched:matched + 1] == [frame]:
+        # Stock does not mark a function that is inlined into itself.
+        if frame.endswith(" (inlined)") and matched + 1 < len(stock) and (
+                stock[matched] == stock[matched + 1]
+                and stock[matched].startswith(frame.removesuffix("inlined)"))):
+            matched += 1
+        elif stock[matched:matched + 1] == [frame]:
             matched += 1
         elif frame.split()[0] not in addresses:
             return False
