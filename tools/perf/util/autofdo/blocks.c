@@ -130,9 +130,9 @@ static void mark_cases(struct autofdo_blocks *blocks, const struct autofdo_binar
 
 	for (u64 at = table; *budget && autofdo_binary__read(binary, at, entry, size) == (int)size;
 	     at += size, --*budget) {
-		struct autofdo_block *insn =
-			autofdo_blocks__find(blocks, size == sizeof(u64) ? get_unaligned_le64(entry) :
-					     table + (s32)get_unaligned_le32(entry));
+		u64 addr = size == sizeof(u64) ? get_unaligned_le64(entry) :
+			   table + (s32)get_unaligned_le32(entry);
+		struct autofdo_block *insn = autofdo_blocks__find(blocks, addr);
 
 		if (!insn)
 			break;

@@ -41,8 +41,8 @@ static const struct {
 	[STACK_KERNEL]	= { "kernel",	0x74a9e6, 0x020201 },
 	[STACK_JIT]	= { "JIT",	0x6cc280, 0x030100 },
 	[STACK_INLINED]	= { "inlined",	0xfbe08a, 0x000103 },
-	[STACK_CUT]	= { "cut chains", 0xf3a3c6 },
-	[STACK_LABEL]	= { "command",	0xc9ced6 },
+	[STACK_CUT]	= { "cut chains", 0xf3a3c6, 0 },
+	[STACK_LABEL]	= { "command",	0xc9ced6, 0 },
 };
 
 struct box {
@@ -323,4 +323,6 @@ static int print_flamegraph(FILE *out, void *arg)
 	return 0;
 }
 
-const struct stack_format stack_format__flamegraph = { STACK_KINDS, .print = print_flamegraph };
+const struct stack_format stack_format__flamegraph = {
+	.detail = STACK_KINDS, .print = print_flamegraph,
+};

@@ -252,4 +252,6 @@ static int print_pprof(FILE *out, void *arg)
 	return p.err;
 }
 
-const struct stack_format stack_format__pprof = { STACK_LOCATIONS, .is_binary = true, print_pprof };
+const struct stack_format stack_format__pprof = {
+	.detail = STACK_LOCATIONS, .is_binary = true, .print = print_pprof,
+};

@@ -21,6 +21,8 @@
 #include "unwind.h"
 #include "unwind/unwinder.h"
 
+#define SUMMARY "[ perf data convert: "
+
 struct summing {
 	struct stacks stacks;
 	const struct stack_format *format;
@@ -86,15 +88,16 @@ static void add_label(struct summing *s, const char *text, enum stack_kind kind)
 static void add_frame(struct summing *s, struct map *map, u64 ip, bool with_inlined)
 {
 	const struct stack_location *location = stack_table__location(&s->stacks.table, map, ip);
+	u32 nr = location ? location->nr_frames : 0;
 
 	if (!location) {
 		s->err = -ENOMEM;
-	} else if (s->top - s->frames < STACK_NR_LABELS + location->nr_frames) {
+	} else if (s->top - s->frames < STACK_NR_LABELS + nr) {
 		s->is_cut = true;
 	} else if (s->format->detail == STACK_LOCATIONS) {
 		(--s->top)->id = location->id;
 	} else {
-		for (u32 i = with_inlined ? 0 : location->nr_frames - 1; i < location->nr_frames; i++)
+		for (u32 i = with_inlined ? 0 : nr - 1; i < nr; i++)
 			(--s->top)->name = location->frames[i].name;
 	}
 }
@@ -329,7 +332,8 @@ static int finish(int err, void *arg)
 
 	if (s->evsel->core.attr.sample_type & PERF_SAMPLE_STACK_USER)
 		unwinder__report(recording->session->machines.host.unwinder);
-	if (!s->wanted && stacks->total.samples + recording->nr_other_time < recording->nr_samples) {
+	if (!s->wanted &&
+	    stacks->total.samples + recording->nr_other_time < recording->nr_samples) {
 		pr_warning("Warning: only %s is converted; --event chooses another. ",
 			   evsel__name(s->evsel));
 		list_events(s);
@@ -353,7 +357,7 @@ int export__stacks(const struct export_opts *opts, const struct stack_format *fo
 		      export__read(opts, &ops, s) ?:
 		      export__write(opts, format->is_binary, format->print, &s->stacks);
 		if (!err)
-			pr_warning("[ perf data convert: Wrote %" PRIu64 " sample%s of %s to '%s' ]\n",
+			pr_warning(SUMMARY "Wrote %" PRIu64 " sample%s of %s to '%s' ]\n",
 				   s->stacks.total.samples, s->stacks.total.samples == 1 ? "" : "s",
 				   s->stacks.event->text, opts->output);
 		stack_table__exit(&s->stacks.table);
