@@ -101,7 +101,9 @@ static enum tp_text print_names(const struct tp_expr *expr, u64 value, struct ou
 {
 	bool as_flags = expr->op == OP_FLAGS && value, named = false;
 
-	for (const struct tp_name *pos = expr->names; pos < expr->names + expr->nr_names; pos++) {
+	for (size_t i = 0; i < expr->nr_names; i++) {
+		const struct tp_name *pos = &expr->names[i];
+
 		if (as_flags ? pos->value & ~value : pos->value != value)
 			continue;
 		if (!as_flags || !out)
