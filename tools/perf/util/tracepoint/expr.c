@@ -101,7 +101,7 @@ static enum tp_text print_names(const struct tp_expr *expr, u64 value, struct ou
 {
 	bool as_flags = expr->op == OP_FLAGS && value, named = false;
 
-	for (size_t i = 0; i < expr->nr_names; i++) {
+	for (int i = 0; i < expr->nr_names; i++) {
 		const struct tp_name *pos = &expr->names[i];
 
 		if (as_flags ? pos->value & ~value : pos->value != value)
