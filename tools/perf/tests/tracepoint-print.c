@@ -78,7 +78,8 @@ static int test__expressions(struct test_suite *test __maybe_unused, int subtest
 		AS_IN_C((unsigned long long)(unsigned short)REC->f << 40),
 		AS_IN_C((REC->f < 1U) + 2 * (REC->f <= -300) + 4 * (REC->f >> 2 != -75)),
 		AS_IN_C(!REC->f ? 1 : REC->f > 0 || ~REC->f && 0 ? 2 : -(REC)->f),
-		AS_IN_C(sizeof(REC->f) + sizeof(u32) + 0xffffffff),
+		/* libtraceevent 1.7.1 frees a token twice for sizeof(REC->f). */
+		AS_IN_C(sizeof(u32) + 0xffffffff),
 		{ "\"%d %d\", unknown(REC->f, 1).member, REC->f + 1", -299 },
 		{ "\"%d\", REC->f[0] + REC->f[2 - 1] + REC->f[2]", (s8)0xd4 + (s8)0xfe },
 	};
