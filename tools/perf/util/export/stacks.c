@@ -88,7 +88,7 @@ static void add_label(struct summing *s, const char *text, enum stack_kind kind)
 static void add_frame(struct summing *s, struct map *map, u64 ip, bool with_inlined)
 {
 	const struct stack_location *location = stack_table__location(&s->stacks.table, map, ip);
-	u32 nr = location ? location->nr_frames : 0;
+	int nr = location ? location->nr_frames : 0;
 
 	if (!location) {
 		s->err = -ENOMEM;
@@ -97,7 +97,7 @@ static void add_frame(struct summing *s, struct map *map, u64 ip, bool with_inli
 	} else if (s->format->detail == STACK_LOCATIONS) {
 		(--s->top)->id = location->id;
 	} else {
-		for (u32 i = with_inlined ? 0 : nr - 1; i < nr; i++)
+		for (int i = with_inlined ? 0 : nr - 1; i < nr; i++)
 			(--s->top)->name = location->frames[i].name;
 	}
 }
