@@ -255,6 +255,10 @@ static int test__bad_filters(struct test_suite *test __maybe_unused, int subtest
 		failures += differs(p.filter, cases[i][1], p.place ?: "none");
 	}
 	delete_event(event);
+
+	event = new_event("u8 f[16]", 16, "\"\"");
+	failures += !tp_filter__explain(event, "f.function == 1");
+	delete_event(event);
 	return failures ? TEST_FAIL : TEST_OK;
 }
 

@@ -232,6 +232,8 @@ int tp_parser__check(struct tp_parser *p, struct tp_filter *term)
 					       "Expected only \"ip ==\" or \"ip !=\", joined by ||");
 		return term->quoted ? tp_parser__fail(p, p->value, "Expected no quotes") : 0;
 	}
+	if (term->function && term->field && !tp_size_is_integer(term->field->size))
+		return tp_parser__fail(p, p->start, "The field is not an address");
 	if (term->function)
 		return equality ? 0 : tp_parser__fail(p, p->op, "Expected == or !=");
 
