@@ -34,6 +34,7 @@ terminate_when_ready()
 	pid=$!
 	timeout 60 sh -c 'until [ -e ready ]; do sleep 0.05; done'
 	kill -TERM -- "$1$pid"
+	touch sent
 	wait "$pid" || status=$?
 	same "$before" "$(leftovers)"
 	same 1 "$status"
@@ -47,7 +48,7 @@ check_a_crash_of_perf_script_fails()
 
 check_sigterm_while_the_probe_is_added()
 {
-	with_perf 'probe -f' 'touch ready; sleep 0.5'
+	with_perf 'probe -f' 'touch ready; timeout 60 sh -c "until [ -e sent ]; do sleep 0.05; done"'
 	terminate_when_ready -
 }
 

@@ -106,7 +106,9 @@ check_recovers_from_a_failed_download()
 	toy_checkout
 	mv ../mirror.tar ../whole.tar
 	refuses 'cannot get Linux' ./perf version
-	head -c 2000 ../whole.tar > ../mirror.tar
+	# Compressed, since tar takes a cut inside a header for the end.
+	gzip < ../whole.tar > ../mirror.tar
+	truncate -s 100 ../mirror.tar
 	refuses 'cut short' ./perf version
 	mv ../whole.tar ../mirror.tar
 	same '<version>' "$(./perf version)"

@@ -26,10 +26,10 @@ test_code_in_the_place_of_other_code()
 	kallsyms_with new > "$tmp/next"
 	cat > "$tmp/workload" <<- 'EOF'
 		seen() { for _ in $(seq 300); do sleep 0.1; grep -q "$1" out && return; done; }
+		[ $# = 0 ] || { seen "$1"; exit 0; }
 		seen old_timer
 		cat next > kallsyms
-		perf trace -o /dev/null -a -s --bpf-summary -- sleep 0.2
-		seen new_timer
+		perf trace -o /dev/null -a -s --bpf-summary -- sh workload new_timer
 	EOF
 	(cd "$tmp" && unshare -m sh -c 'mount --bind kallsyms /proc/kallsyms &&
 		perf trace -e timer:hrtimer_start --filter "comm == \"sleep\"" -- sh workload') \

@@ -11,7 +11,7 @@ cat > lib.c << 'END'
 const char padding[1 << 17] = { 1 };
 void first(void) { for (volatile int i = 0; i < 30000000; i++); }
 /* Each sample is at an address that has not been looked up yet. */
-void second(void) { for (int i = 0; i < 10000; i++) asm(".rept 20000; nop; .endr"); }
+void second(void) { for (int i = 0; i < 100000; i++) asm(".rept 20000; nop; .endr"); }
 END
 # Calls first() for a while, or until a file appears. Then second().
 cat > main.c << 'END'
@@ -78,6 +78,7 @@ must gcc -shared -fPIC -o lib.so lib.c
 must mkfifo keys
 ./prog go_on &
 program=$!
+await grep -q lib.so /proc/$program/maps
 "$PERF" top --stdio -d 1 -e cpu-clock:u --call-graph dwarf -p $program < keys > screen 2>&1 &
 top=$!
 exec 3> keys

@@ -62,7 +62,9 @@ def trace(*options):
         sys.exit(f"perf trace {options}: {result.stderr}")
     return [(event, dict(re.findall(r"(\w+): (.*?)(?=, \w+: |$)", fields)))
             for event, fields in re.findall(r" (\w+:\w+)\((.*)\)$",
-                                            result.stderr, re.M)]
+                                            result.stderr, re.M)
+            # A switch inside the exec shows the pid under its old name.
+            if "(perf-exec)" not in fields]
 
 
 def typed_values(lines):

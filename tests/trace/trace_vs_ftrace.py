@@ -139,6 +139,11 @@ def read_kernel(path, formats):
         match = patterns[fmt].fullmatch(text)
         if match:
             seen[fmt].add(match.groups())
+        # Each buffer reads jiffies for itself, and perf's comes second.
+        if match and event == "timer_start":
+            later = re.sub(r"(?<=timeout=)-?\d+",
+                           lambda ticks: str(int(ticks[0]) - 1), text)
+            seen[fmt].add(patterns[fmt].fullmatch(later).groups())
     return seen
 
 

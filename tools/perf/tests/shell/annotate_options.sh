@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# perf annotate options and failures
+# perf annotate options and failures (exclusive)
 
 # shellcheck source=lib/perf_has_symbol.sh
 . "$(dirname "$0")/lib/perf_has_symbol.sh"

@@ -15,7 +15,7 @@ fail() {
 }
 
 record() {
-	perf record -q -N -e cpu-clock:u "$@" perf test -w noploop 0.3
+	perf record -q -N -e cpu-clock:u "$@" perf test -w brstack 30000000
 }
 
 if ! record -o whole

@@ -76,7 +76,8 @@ record() { perf record -q -e cpu-clock:u -o perf.data "$@" > /dev/null; }
 
 # expect WHAT [NAMES]: those are the names of the hot function, in their order.
 expect() {
-	perf script -i perf.data -F ip,sym | awk '/spin|impostor/ { print $2 }' | uniq > out
+	perf script -i perf.data -F ip,sym,dso |
+		awk '$2 ~ /spin|impostor/ && /perf-test-lost/ { print $2 }' | uniq > out
 	[ "$(xargs < out)" = "${2-spin}" ] || fail "$1"
 }
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# perf record --call-graph unwind
+# perf record --call-graph unwind (exclusive)
 
 if ! perf check feature -q dwarf-unwind || ! command -v cc > /dev/null; then
 	echo "Skip: needs DWARF unwinding and a C compiler"

@@ -45,10 +45,12 @@ test_remainder() {
 	grep -q -- '--\[\.\.\.\]$' "$dir/out" || fail "no plain [...]"
 }
 
+# The limit gives each the same CPU time, however busy the machine is.
 perf record -o "$dir/data" -e cpu-clock:u -F 200 -g --user-callchains -- sh -c '
-	perf test -w inlineloop 1 &
-	perf test -w inlineloop 1 &
-	perf test -w leafloop 1 &
+	ulimit -t 1
+	perf test -w inlineloop 600 &
+	perf test -w inlineloop 600 &
+	perf test -w leafloop 600 &
 	wait' || exit 1
 
 test_hierarchy

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# perf trace shows zeros and counts of tracepoints
+# perf trace shows zeros and counts of tracepoints (exclusive)
 
 # shellcheck source=lib/trace_live.sh disable=SC2154
 . "$(dirname "$0")"/lib/trace_live.sh

@@ -15,9 +15,10 @@ fail() {
 }
 
 record=(perf record -N -e cpu-clock:u)
-noploop=(perf test -w noploop)
+# A fixed amount of work gives enough samples on a busy machine too.
+work=(perf test -w brstack)
 
-if ! "${record[@]}" -o whole "${noploop[@]}" 0.3
+if ! "${record[@]}" -o whole "${work[@]}" 50000000
 then
 	echo "[Skip] not allowed to record"
 	exit 2
@@ -54,17 +55,17 @@ test_record() {
 	# The events fit, and the features do not.
 	with_room 3 "${record[@]}" -c 1000000000 -o full true
 
-	with_room 32 "${record[@]}" -m 4 --threads -o full-dir "${noploop[@]}" 20
+	with_room 32 "${record[@]}" -m 4 --threads -o full-dir "${work[@]}" 2000000000
 	if perf check feature -q aio
 	then
-		with_room 32 "${record[@]}" -m 4 --aio -o full "${noploop[@]}" 20
+		with_room 32 "${record[@]}" -m 4 --aio -o full "${work[@]}" 2000000000
 	fi
 }
 
 test_switch_output() {
 	perf check feature -q zstd || return 0
 	"${record[@]}" -z -m 4 --switch-output=signal -o part sh -c \
-		"${noploop[*]} 0.2; kill -USR2 \$PPID; ${noploop[*]} 0.5; cp part unfinished"
+		"${work[*]} 30000000; kill -USR2 \$PPID; ${work[*]} 70000000; cp part unfinished"
 	perf evlist -i unfinished 2> log | grep -q cpu-clock || fail "no header after a switch"
 	for part in part.[0-9]*
 	do
@@ -98,7 +99,7 @@ test_inject() {
 	! perf inject --convert-callchain -i whole -o injected 2> log || fail "no stack dumps"
 
 	# Once it has taken more than a pipe holds, perf inject is at work.
-	"${record[@]}" --call-graph dwarf -o - "${noploop[@]}" 0.1 > piped
+	"${record[@]}" --call-graph dwarf -o - "${work[@]}" 10000000 > piped
 	mkfifo fifo
 	perf inject -o injected < fifo 2> log &
 	{ head -c 100000 piped; kill -INT $!; tail -c +100001 piped || true; } > fifo
