@@ -37,6 +37,23 @@ advice switched "another stack, or a huge frame" unwind
 advice hole "stack page not in memory" unwind
 advice misled "frame rules lead to no caller" unwind
 advice generated "generated code" unwind
+advice generated-deep "stack dump too small" dwarf,32768
+
+# That follows no mappings, and writes the dumps as they are.
+perf inject --buildid-all -i perf.data -o injected 2> warnings
+[ ! -s warnings ] || fail "perf inject --buildid-all: '$(cat warnings)'"
+
+# With code on both sides of it, lld's search table is out of order.
+cat > far.c << 'END'
+__attribute__((section(".far"))) void spin(void) { for (volatile int i = 1 << 27; i--;); }
+int main(void) { spin(); }
+END
+must gcc -O1 -fno-inline -fuse-ld=lld -Wl,--section-start=.far=0x8000000 -o far far.c
+must perf record -q -N -e cpu-clock:u -F 500 --call-graph dwarf -o far.data ./far
+"$PERF" script -i far.data -F ip,sym > chains
+reaches_start || fail "lld: the chains are cut"
+must strip far
+"$PERF" report -i far.data --stdio -g none | grep -q 0x0000000008000000 || fail "lld: no label"
 
 record dwarf makecontext
 grep -qw spin chains || fail "makecontext: no samples"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* 'stacks CASE' spins on a stack that is hard to unwind. For x86-64. */
 #include <signal.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -32,15 +33,16 @@ asm(".text\n"
     ".cfi_endproc\n"
     "misled: .cfi_startproc; push %rbp; mov %rsp, %rbp; call *%rdi; leave; ret; .cfi_endproc\n");
 
-KEEP void generated(void)
+KEEP void generated(int depth, uint16_t frame_size)
 {
-	/* enter $0x4000, $0; call *%rdi; leave; ret */
-	static const char code[] = "\xc8\x00\x40\x00\xff\xd7\xc9\xc3";
+	/* 0: enter $SIZE, $0; dec %esi; jz 1f; call 0b; leave; ret; 1: call *%rdi; leave; ret */
+	char code[] = "\xc8..\0\xff\xce\x74\x07\xe8\xf3\xff\xff\xff\xc9\xc3\xff\xd7\xc9\xc3";
 	void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
+	memcpy(code + 1, &frame_size, sizeof(frame_size));
 	memcpy(page, code, sizeof(code));
-	((void (*)(void (*)(void)))page)(work);
+	((void (*)(void (*)(void), int))page)(work, depth);
 	sink++;
 }
 
@@ -87,7 +89,9 @@ int main(int argc, char **argv)
 	} else if (!strcmp(argv[1], "misled")) {
 		misled(work);
 	} else if (!strcmp(argv[1], "generated")) {
-		generated();
+		generated(1, 16384);
+	} else if (!strcmp(argv[1], "generated-deep")) {
+		generated(32, 512);
 	} else if (!strcmp(argv[1], "hole")) {
 		hole();
 	} else {

@@ -29,12 +29,12 @@ static int with_symbols(int (*check)(void))
 		/* Names are not in address order. */
 		char name[] = { 'a' + nr * 5 % NR_FUNCTIONS, '\0' };
 
-		/* Every second one is inlined into the one before, and has its range. */
+		/* Every second one has the range of the one before, and most are inlined there. */
 		syms[nr] = symbol__new(nr / 2 * FUNCTION_SIZE, FUNCTION_SIZE, STB_GLOBAL, STT_FUNC,
 				       name);
 		if (!syms[nr])
 			break;
-		symbol__set_inlined(syms[nr], nr % 2);
+		symbol__set_inlined(syms[nr], nr % 2 && nr > 1);
 	}
 	symbol_conf.use_callchain = true;
 	ret = nr == NR_FUNCTIONS ? check() : TEST_FAIL;

@@ -56,6 +56,7 @@ struct held_file {
 struct held_files {
 	struct mmap_watch *watch;
 	pthread_t thread;
+	bool use_cache;
 	/* Protects the rest. */
 	struct mutex lock;
 	bool stop;
@@ -139,7 +140,7 @@ static bool may_be_overwritten(const struct held_file *file, const char *name)
 /* Takes over @fd. */
 static void hold(struct held_files *held, struct held_file *file, int fd, const char *name)
 {
-	bool copy = may_be_overwritten(file, name) &&
+	bool copy = held->use_cache && may_be_overwritten(file, name) &&
 		    held->copied + file->stat.st_size <= MAX_COPIED;
 	/* Leave half of the descriptors to the files that are more likely to go. */
 	bool is_settled = !copy && is_at_path(file, name);
@@ -166,13 +167,15 @@ static void hold(struct held_files *held, struct held_file *file, int fd, const 
 /* Has the descriptor refer to a copy without a name, which leaves nothing behind. */
 static void hold_a_copy(struct held_file *file)
 {
+	const struct timespec times[] = { file->stat.st_atim, file->stat.st_mtim };
 	int copy;
 
 	mkdir(buildid_dir, 0755);
 	copy = open(buildid_dir, O_TMPFILE | O_RDWR | O_CLOEXEC, file->stat.st_mode & 0755);
 	if (copy < 0)
 		return;
-	if (!copyfile_offset(file->fd, 0, copy, 0, file->stat.st_size))
+	/* By its time, the unwinder tells that a file has not changed. */
+	if (!copyfile_offset(file->fd, 0, copy, 0, file->stat.st_size) && !futimens(copy, times))
 		dup3(copy, file->fd, O_CLOEXEC);
 	close(copy);
 }
@@ -185,7 +188,7 @@ static void hold_debug_file(struct held_files *held, struct held_file *file, int
 	char path[PATH_MAX];
 	int debug_fd;
 
-	if (is_cached(&file->bid, "/debug") || held->nr_fds >= held->max_fds)
+	if (!held->use_cache || is_cached(&file->bid, "/debug") || held->nr_fds >= held->max_fds)
 		return;
 
 	debug_fd = mapped_file__open_debug(binary, fd, &id, path);
@@ -312,7 +315,7 @@ static int spare_fds(void)
 }
 
 struct held_files *held_files__new(struct perf_thread_map *threads,
-				   const struct record_opts *opts)
+				   const struct record_opts *opts, bool use_cache)
 {
 	struct held_files *held = zalloc(sizeof(*held));
 	sigset_t all, old;
@@ -321,6 +324,7 @@ struct held_files *held_files__new(struct perf_thread_map *threads,
 	if (!held)
 		return NULL;
 
+	held->use_cache = use_cache;
 	mutex_init(&held->lock);
 	hashmap__init(&held->files, id_hash, id_equal, NULL);
 	held->watch = mmap_watch__new(threads, opts, spare_fds() / 2);
@@ -386,6 +390,22 @@ static struct held_file *find_file(struct held_files *held, struct dso *dso)
 	return dso__has_build_id(dso) && hashmap__find(&held->files, &id, &file) ? file : NULL;
 }
 
+int held_files__open(struct held_files *held, struct dso *dso)
+{
+	struct held_file *file;
+	int fd = -1;
+
+	if (!held)
+		return -1;
+
+	mutex_lock(&held->lock);
+	file = find_file(held, dso);
+	if (file && file->fd >= 0 && fd__has_build_id(file->fd, &file->bid))
+		fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+	mutex_unlock(&held->lock);
+	return fd;
+}
+
 static void cache_debug_file(const struct held_file *file, const char *name)
 {
 	char from[32], to[PATH_MAX];
@@ -405,7 +425,7 @@ static void cache_debug_file(const struct held_file *file, const char *name)
 struct cache_args {
 	struct held_files *held;
 	bool all, has_user_stacks;
-	bool lost_some;
+	bool lost_some, needs_header;
 	/* DSOs come sorted by name. This is the first of its name that only an inode identifies. */
 	struct dso *namesake;
 };
@@ -457,8 +477,10 @@ static int cache_dso(struct dso *dso, struct machine *machine __maybe_unused, vo
 	}
 	if (dso__hit(dso))
 		cache_debug_file(file, name);
-	if (dso__hit(dso) && file->id.mmap2_valid)
+	if (dso__hit(dso) && file->id.mmap2_valid) {
+		args->needs_header |= file->bid.size > 0;
 		mark_if_ambiguous(args, dso, file);
+	}
 	return 0;
 }
 
@@ -466,7 +488,7 @@ void held_files__cache(struct held_files *held, struct perf_session *session, bo
 {
 	struct cache_args args = { .held = held, .all = all, };
 
-	if (!held)
+	if (!held || !held->use_cache)
 		return;
 
 	args.has_user_stacks = __evlist__combined_sample_type(session->evlist) &
@@ -474,6 +496,6 @@ void held_files__cache(struct held_files *held, struct perf_session *session, bo
 	mutex_lock(&held->lock);
 	machine__for_each_dso(&session->machines.host, cache_dso, &args);
 	mutex_unlock(&held->lock);
-	if (args.lost_some)
+	if (args.lost_some || args.needs_header)
 		perf_header__set_feat(&session->header, HEADER_BUILD_ID);
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+struct dso;
 struct perf_session;
 struct perf_thread_map;
 struct record_opts;
@@ -16,12 +17,16 @@ union perf_event;
  */
 struct held_files;
 
+/* Without @use_cache, nothing is written. */
 struct held_files *held_files__new(struct perf_thread_map *threads,
-				   const struct record_opts *opts);
+				   const struct record_opts *opts, bool use_cache);
 void held_files__delete(struct held_files *held);
 
 /* For mappings that were there before. Ignores all but PERF_RECORD_MMAP2. */
 void held_files__add_synthesized(struct held_files *held, const union perf_event *event);
+
+/* Returns a new descriptor of the file of @dso, or -1 if that is not held. For any thread. */
+int held_files__open(struct held_files *held, struct dso *dso);
 
 /* Caches the DSOs that their paths no longer lead to: @all, or those that were hit. */
 void held_files__cache(struct held_files *held, struct perf_session *session, bool all);

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <gelf.h>
+#include <inttypes.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <internal/lib.h>
@@ -147,6 +148,10 @@ static bool find_text(const struct moved_text_search *search, const struct proc_
 
 	scnprintf(path, sizeof(path), "%s/proc/%d/root%s", search->root_dir, search->pid,
 		  file->name);
+	/* It has been deleted. Only root can follow this link. */
+	if (!is_regular_file(path))
+		scnprintf(path, sizeof(path), "%s/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
+			  search->root_dir, search->pid, (u64)file->start, (u64)file->end);
 	fd = is_regular_file(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 	if (fd < 0)
 		return false;

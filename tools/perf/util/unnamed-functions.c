@@ -106,6 +106,9 @@ static void unnamed_functions__read_index(struct unnamed_functions *functions, s
 			.fde = read_u32(functions, entry + sizeof(u32)),
 		};
 	}
+	/* lld puts the functions that lie below the table last. */
+	if (functions->nr && functions->table[0].start > functions->table[nr - 1].start)
+		qsort(functions->table, nr, sizeof(functions->table[0]), unnamed_function__cmp);
 }
 
 /* A static program has no index. */

@@ -59,6 +59,9 @@ callers()
 diff -u <(printf '%s\n' 'after main' 'handler __restore_rt' 'last main' 'wrapper inside') \
 	<(callers)
 
+perf report -i perf.data --stdio --no-children -g folded,0,caller -s sym > report
+grep -q '__restore_rt;handler;spin' report
+
 # The address and its offset are still those that the call returns to.
 read -r start size < <(nm -P prog | awk '$1 == "last" { print $3, $4 }')
 perf script -i perf.data -F ip,sym,symoff > script
@@ -70,6 +73,10 @@ for inline in --inline --no-inline; do
 	perf report -i perf.data --stdio -g none --children -s srcline $inline > report
 	grep -qw prog.c:17 report
 done
+
+perf record -q -N --call-graph dwarf -e cpu-clock/stack-size=1024/u -o sized.data true
+perf evlist -v -i sized.data > attrs
+grep -q 'sample_stack_user: 1024' attrs
 
 # The JSON converter has the callchains of 'perf script'.
 same_in_json()

@@ -43,3 +43,6 @@ diff -u <(echo 1) <(grep -c '^copy:2:' warnings)
 
 names /dev/null > actual
 grep -q 'Cannot take kernel symbols from /dev/null' warnings
+
+names <(cat clean) > actual
+grep -q 'must be a regular file' warnings

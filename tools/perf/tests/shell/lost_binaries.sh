@@ -130,6 +130,12 @@ objcopy --strip-all --add-gnu-debuglink=prog.debug prog
 record sh -c './prog; rm prog.debug prog'
 expect "a debug file that goes with its binary"
 
+gcc -O1 -Wl,--build-id=0x"$(printf 'cd%.0s' {1..32})" -DHOT=spin prog.c -o long_id
+afresh long_id
+record ./prog
+cp new prog
+expect "a build ID that is too long for the kernel"
+
 gcc -O1 -Wl,--build-id=none -DHOT=spin prog.c -o old_without_id
 gcc -O1 -Wl,--build-id=none -DHOT=impostor prog.c -o new_without_id
 afresh old_without_id

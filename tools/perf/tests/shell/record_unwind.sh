@@ -65,6 +65,13 @@ expect "no dumps" 'sample_type: IP\|TID\|TIME\|CALLCHAIN\|PERIOD,' log
 "${record[@]}" -e cpu-clock:u --call-graph unwind,1024 ./prog 200 100 2> log
 expect "small dump" 'cut .*: stack dump too small' log
 
+# It is put back only for its symbols.
+cp prog short-lived
+"${record[@]}" -q -e cpu-clock:u --call-graph unwind sh -c \
+	'exec 3< short-lived; rm short-lived; exec /proc/self/fd/3 200 100'
+cp prog 'short-lived (deleted)'
+check "deleted binary"
+
 "${record[@]}" -q -e cpu-clock:u --call-graph unwind -o - ./prog 200 100 > piped
 check "pipe" - < piped
 
@@ -79,6 +86,10 @@ check "record.call-graph"
 
 "${record[@]}" -q -e cpu-clock/call-graph=unwind/u -e page-faults:u ./prog 200 100
 check "one event of two"
+
+"${record[@]}" -q -e cpu-clock/max-stack=3/u --call-graph unwind ./prog 200 100
+perf script -i data -F ip,sym --no-inline | awk -v RS= '$2 == "spin" { print $4, $6, NF }' > log
+expect "max-stack term" '^descend descend 6$' log
 
 # These fields stand before and after the dump.
 "${record[@]}" -q -e cpu-clock:u -e task-clock:u --call-graph unwind --user-regs \

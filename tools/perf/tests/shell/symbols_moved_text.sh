@@ -77,6 +77,19 @@ for prog in ./prog ./with-lib; do
 	hottest_is spin
 done
 
+if [ "$(id -u)" = 0 ]; then
+	rm stop
+	cp prog deleted
+	./deleted mmap forever | {
+		read -r pid _
+		rm deleted
+		record -p "$pid" -- sleep 0.3
+		touch stop
+	}
+	cp prog 'deleted (deleted)'
+	hottest_is spin
+fi
+
 record ./with-lib mremap
 hottest_is spin
 # That could be a JIT which reuses the addresses of a library.

@@ -70,8 +70,9 @@ test_descriptors()
 
 	build 'int p[2]; pipe(p); close(p[0]); close(memfd_create("a\nb", 0));
 	       p[0] = open("1", O_RDONLY); unlink("1"); close(p[0]);
-	       close(open("/", O_RDONLY)); close(open("/proc/self/../version", O_RDONLY))'
-	trace -e close -- env -C "$tmp" ./prog
+	       close(dup(open("/", O_RDONLY))); close(open("/proc/self/../version", O_RDONLY))'
+	trace -e close,dup -- env -C "$tmp" ./prog
+	expect 'dup\(fildes: [0-9]+</>\)'
 	for name in 'pipe:\[[0-9]+\]' {'/memfd:a\\nb',"$tmp/1"}' \(deleted\)' / /proc/version; do
 		expect "close\(fd: [0-9]+<$name>\)"
 	done

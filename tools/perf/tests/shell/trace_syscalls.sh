@@ -52,6 +52,10 @@ expect 'fchown\(fd: 999, user: -1, group: 3000000000\)'
 build 'mmap(0, 12345, PROT_READ, MAP_PRIVATE, -1, 0)' && replay || exit 1
 expect 'mmap\(len: 12345, prot: READ, flags: PRIVATE, fd: -1\)'
 
+build 'open("", O_WRONLY | O_SYNC); faccessat(AT_FDCWD, "", R_OK, AT_EACCESS)' && replay || exit 1
+expect 'flags: SYNC\|WRONLY\)'
+! grep -q faccessat2 "$tmp/out" || expect 'flags: EACCESS\)'
+
 build 'symlinkat("", AT_FDCWD, "")' && replay || exit 1
 expect 'symlinkat\(oldname: 0x[0-9a-f]+, newdfd: CWD, '
 
@@ -71,6 +75,12 @@ perf trace -e umask -- sh -c '
 	(until grep -q "^State:.T" /proc/$$/status; do :; done; sleep 0.2; kill -CONT $$) &
 	kill -STOP $$; umask 123' 2> "$tmp/out"
 expect 'umask\(mask: 83\)'
+
+build 'dup2(2, 7); dup2(2, 8); fcntl(8, F_SETFD, FD_CLOEXEC); fcntl(7, F_GETFD); fcntl(8, F_GETFD)' &&
+	replay || exit 1
+expect 'fcntl\(fd: 8, cmd: SETFD, arg: CLOEXEC\)'
+expect 'fcntl\(fd: 7, cmd: GETFD\) += 0$'
+expect 'fcntl\(fd: 8, cmd: GETFD\) += CLOEXEC$'
 
 build 'fork()' && replay || exit 1
 expect 'clone\(.*flags: CHILD_CLEARTID\|CHILD_SETTID\|0x[0-9a-f]+,'

@@ -46,6 +46,9 @@ expect ' sh/[0-9]+ '
 if has_event exceptions/page_fault_user; then
 	expect_both exceptions:page_fault_user 'address: 0x[0-9a-f]+, ip: toucher\+0x[0-9a-f]+,'
 	expect_none 'address: [^0]'
+	# The kernel has a function of that name too.
+	perf trace -e exceptions:page_fault_user --filter 'ip == strcmp' true > "$tmp/out" 2>&1
+	expect 'User-space code can be matched only by its address'
 fi
 
 group=perf_test_$$

@@ -113,6 +113,11 @@ void record_unwinder__delete(struct record_unwinder *ru)
 	free_unwinder(ru);
 }
 
+void record_unwinder__use_held_files(struct record_unwinder *ru, struct held_files *held)
+{
+	ru->worker.opts.held_files = held;
+}
+
 void record_unwinder__add_synthesized(struct record_unwinder *ru, union perf_event *event)
 {
 	/* Later ones start a new file, and repeat what the worker has followed. */

@@ -15,6 +15,7 @@
 
 struct evlist;
 struct evsel;
+struct held_files;
 struct mmap;
 struct record_opts;
 union perf_event;
@@ -37,6 +38,9 @@ void record_unwind__size_rings(struct evlist *evlist, struct record_opts *opts);
 struct record_unwinder *record_unwinder__new(struct evlist *evlist, const struct record_opts *opts);
 /* Accepts NULL. Drops what has not been written. */
 void record_unwinder__delete(struct record_unwinder *ru);
+
+/* Before the first read. @held has to outlive @ru. */
+void record_unwinder__use_held_files(struct record_unwinder *ru, struct held_files *held);
 
 /* Tells of the tasks and mappings that were there before. Accepts NULL. */
 void record_unwinder__add_synthesized(struct record_unwinder *ru, union perf_event *event);

@@ -75,6 +75,10 @@ static int add_function(struct expansion *x, const struct tp_item *item, struct 
 	if (nr)
 		return strbuf_addstr(&x->out, "))");
 
+	if (err == -EOPNOTSUPP)
+		return tp_parser__fail(&x->parser, x->parser.value,
+				       "User-space code can be matched only by its address");
+
 	/* The kernel knows its own addresses. It wants a space after the name. */
 	if (err == -ENODATA && !plus)
 		return strbuf_addf(&x->out, "%s.function %s %s ", item->field->name,

@@ -103,7 +103,8 @@ struct tp_column {
  *	values, with or without their common prefix, and has no other effect.
  * @find_function: for a filter. Finds the next function called @name, from @cursor
  *	on, which starts at 0. @start is as @field would hold it. Returns 0, -ENOENT
- *	after the last, or -ENODATA if no functions are known at all.
+ *	after the last, -ENODATA if no functions are known at all, or -EOPNOTSUPP
+ *	for a field with user-space code.
  */
 struct tp_printer_opts {
 	bool	raw, show_zeros, hide_names, bitmask_list;

@@ -24,26 +24,21 @@ int libunwind__unwind(const struct unwind_request *req, struct unwind_chain *cha
  */
 bool unwind_cached__walk(const struct unwind_request *req, struct unwind_chain *chain);
 
-/* What the frame rules say of x86's BP at some address. */
-enum unwind_fp {
-	UNWIND_FP__UNKNOWN,
-	/* It points to the caller's BP and the return address. */
-	UNWIND_FP__KEPT,
-	UNWIND_FP__OMITTED,
-};
-
 struct unwind_code;
 
 #ifdef HAVE_LIBDW_SUPPORT
-/* For @ip in @code, after unwind_cached__walk() has walked @req. */
-enum unwind_fp unwind_cached__fp(const struct unwind_request *req, const struct unwind_code *code,
-				 u64 ip);
+/*
+ * Do the frame rules show that x86's BP is no frame pointer at @ip in @code?
+ * For use after unwind_cached__walk() has walked @req.
+ */
+bool unwind_cached__omits_fp(const struct unwind_request *req, const struct unwind_code *code,
+			     u64 ip);
 #else
-static inline enum unwind_fp unwind_cached__fp(const struct unwind_request *req __maybe_unused,
-					       const struct unwind_code *code __maybe_unused,
-					       u64 ip __maybe_unused)
+static inline bool unwind_cached__omits_fp(const struct unwind_request *req __maybe_unused,
+					   const struct unwind_code *code __maybe_unused,
+					   u64 ip __maybe_unused)
 {
-	return UNWIND_FP__UNKNOWN;
+	return false;
 }
 #endif
 

@@ -10,6 +10,7 @@
 #include <dwarf-regs.h>
 #include <linux/bitops.h>
 #include <linux/kernel.h>
+#include <linux/sizes.h>
 
 #include "../../../arch/x86/include/uapi/asm/perf_regs.h"
 #include "rule.h"
@@ -57,6 +58,8 @@ struct walk {
 	u64 pc;
 	/* pc is of an instruction yet to run, rather than a return address. */
 	bool interrupted;
+	/* BP has led to a caller, so it is not just any number. */
+	bool has_followed_fp;
 	enum unwind_stop stop;
 };
 
@@ -338,17 +341,48 @@ static enum step follow_frame_pointer(struct walk *walk)
 	int sp_reg = walk->arch->set.sp, fp_reg = walk->arch->frame_pointer;
 	u64 fp, caller_fp, pc;
 
-	if (!unwind_regs__get(&walk->regs, fp_reg, &fp) || fp < walk->regs.value[sp_reg] ||
-	    !unwind_request__read(req, fp, &caller_fp) ||
-	    !unwind_request__read(req, fp + req->word_size, &pc))
+	if (!unwind_regs__get(&walk->regs, fp_reg, &fp) || fp < walk->regs.value[sp_reg])
 		return end(walk, UNWIND_STOP__NO_INFO);
 
+	if (!unwind_request__read(req, fp, &caller_fp) ||
+	    !unwind_request__read(req, fp + req->word_size, &pc)) {
+		return end(walk, walk->has_followed_fp ? unwind_request__blame(req, fp) :
+							 UNWIND_STOP__NO_INFO);
+	}
+
+	walk->has_followed_fp = true;
 	unwind_regs__set(&walk->regs, fp_reg, caller_fp);
 	unwind_regs__set(&walk->regs, sp_reg, fp + 2 * req->word_size);
 	unwind_regs__set(&walk->regs, walk->arch->set.nr, pc);
 	walk->pc = pc;
 	walk->interrupted = false;
 	return STEP__CALLER;
+}
+
+/* Go's rules go by SP, and are wrong where its runtime has changed stacks. BP is right. */
+static enum step follow_go(struct walk *walk, const struct unwind_rule *rule, u64 ip)
+{
+	int fp_reg = walk->arch->frame_pointer;
+	u64 sp = walk->regs.value[walk->arch->set.sp], fp;
+	u64 slot = sp + rule->cfa_offset - 2 * sizeof(u64), saved = 0;
+	bool in_prologue;
+
+	if (!unwind_regs__get(&walk->regs, fp_reg, &fp))
+		return follow_rule(walk, rule, ip);
+
+	/* Of the callers, only those that change stacks have no frame. */
+	if (slot < sp)
+		return walk->interrupted ? follow_rule(walk, rule, ip) : follow_frame_pointer(walk);
+
+	/* BP has been saved, and is still that of a caller on this stack. */
+	in_prologue = unwind_request__read(walk->req, slot, &saved) && walk->interrupted &&
+		      fp == saved && fp - sp < SZ_64K;
+	/* For a call of duffcopy(), BP points below SP. */
+	if (fp != slot && fp != sp - 2 * sizeof(u64) && !in_prologue)
+		return follow_frame_pointer(walk);
+
+	unwind_regs__set(&walk->regs, fp_reg, saved);
+	return follow_rule(walk, rule, ip);
 }
 
 static const struct unwind_rule *find_rule(struct walk *walk, u64 ip)
@@ -404,23 +438,20 @@ static enum step step_without_rule(struct walk *walk)
 	return follow_frame_pointer(walk);
 }
 
-enum unwind_fp unwind_cached__fp(const struct unwind_request *req, const struct unwind_code *code,
-				 u64 ip)
+bool unwind_cached__omits_fp(const struct unwind_request *req, const struct unwind_code *code,
+			     u64 ip)
 {
 	struct unwind_cached *cached = req->caches->cached;
 	const struct unwind_rule *rule;
 
 	if (!code->image || code->image->ehdr.e_machine != req->e_machine)
-		return UNWIND_FP__UNKNOWN;
+		return false;
 
 	rule = unwind_rules__find(&cached->rules, code, &cached->arch.set, ip);
 	if (rule->kind != UNWIND_RULE__COMPACT)
-		return rule->is_signal_frame ? UNWIND_FP__OMITTED : UNWIND_FP__UNKNOWN;
-	if (rule->cfa_reg == cached->arch.frame_pointer && rule->cfa_offset == 2 * req->word_size)
-		return UNWIND_FP__KEPT;
-
-	/* Go has its rules in .debug_frame, and they do not tell of the BP that it keeps. */
-	return code->image->debug_path ? UNWIND_FP__UNKNOWN : UNWIND_FP__OMITTED;
+		return rule->is_signal_frame;
+	return !rule->is_go && (rule->cfa_reg != cached->arch.frame_pointer ||
+				rule->cfa_offset != 2 * req->word_size);
 }
 
 /* The dump is not in the CPU's cache, and each frame's reads depend on the last one's. */
@@ -485,7 +516,12 @@ bool unwind_cached__walk(const struct unwind_request *req, struct unwind_chain *
 
 		if (!rule && chain->nr == 1)
 			chain->top_has_no_rule = true;
-		step = rule ? follow_rule(&walk, rule, ip) : step_without_rule(&walk);
+		if (!rule)
+			step = step_without_rule(&walk);
+		else if (rule->is_go)
+			step = follow_go(&walk, rule, ip);
+		else
+			step = follow_rule(&walk, rule, ip);
 	}
 
 	if (req->trail && step != STEP__END)

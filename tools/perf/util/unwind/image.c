@@ -20,6 +20,7 @@
 #include "util/debug.h"
 #include "util/debuginfod.h"
 #include "util/dso.h"
+#include "util/held-files.h"
 #include "util/map.h"
 #include "util/mapped-file.h"
 #include "util/maps.h"
@@ -76,7 +77,11 @@ static bool close_unchanged(struct unwind_image *image, int fd)
 
 static int reopen(const struct unwind_image *image)
 {
-	return image->lost ? -1 : open_matching(image->dso, image->path, image->in_build_id_cache);
+	if (image->lost)
+		return -1;
+	if (image->held_files)
+		return held_files__open(image->held_files, image->dso);
+	return open_matching(image->dso, image->path, image->in_build_id_cache);
 }
 
 static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *shdr)
@@ -161,6 +166,7 @@ static void check_index(struct unwind_image *image, int fd, struct unwind_extent
 {
 	u64 field = index->addr + offsetof(struct eh_frame_hdr, eh_frame);
 	struct eh_frame_hdr hdr;
+	u32 first, last;
 
 	if (index->size < sizeof(hdr) || preadn(fd, &hdr, sizeof(hdr), index->offset) <= 0 ||
 	    hdr.version != 1) {
@@ -176,6 +182,13 @@ static void check_index(struct unwind_image *image, int fd, struct unwind_extent
 	    (hdr.count_encoding & EH_ENCODING_SIZE) == EH_ENCODING_4_BYTES &&
 	    to_host(image, hdr.count) <= (index->size - sizeof(hdr)) / FDE_TABLE_ENTRY_SIZE)
 		image->nr_fdes = to_host(image, hdr.count);
+
+	/* lld puts the functions that lie below the table last, and a search would miss some. */
+	if (image->nr_fdes && preadn(fd, &first, sizeof(first), index->offset + sizeof(hdr)) > 0 &&
+	    preadn(fd, &last, sizeof(last), index->offset + sizeof(hdr) +
+		   (image->nr_fdes - 1ULL) * FDE_TABLE_ENTRY_SIZE) > 0 &&
+	    (s32)to_host(image, first) > (s32)to_host(image, last))
+		image->nr_fdes = 0;
 	if (!image->nr_fdes)
 		index->size = 0;
 }
@@ -191,6 +204,7 @@ static bool read_eh_frame(struct unwind_image *image, Elf *elf, int fd)
 
 	if (!read_segments(image, elf, &parts[UNWIND_SECTION__EH_FRAME_HDR]))
 		return false;
+	image->has_go = section_extent(image, elf, ".go.buildinfo").size;
 	check_index(image, fd, &parts[UNWIND_SECTION__EH_FRAME_HDR],
 		    &parts[UNWIND_SECTION__EH_FRAME]);
 
@@ -207,7 +221,7 @@ static bool read_eh_frame(struct unwind_image *image, Elf *elf, int fd)
 	return true;
 }
 
-static void load(struct unwind_image *image)
+static void load(struct unwind_image *image, struct held_files *held_files)
 {
 	struct dso *dso = image->dso;
 	char path[PATH_MAX];
@@ -219,7 +233,11 @@ static void load(struct unwind_image *image)
 	mutex_unlock(dso__lock(dso));
 
 	__symbol__join_symfs(path, sizeof(path), dso__long_name(dso));
-	fd = open_matching(dso, path, /*in_build_id_cache=*/false);
+	fd = held_files__open(held_files, dso);
+	if (fd >= 0)
+		image->held_files = held_files;
+	else
+		fd = open_matching(dso, path, /*in_build_id_cache=*/false);
 	if (fd < 0 && dso__build_id_filename(dso, path, sizeof(path), /*is_debug=*/false)) {
 		image->in_build_id_cache = true;
 		fd = open_matching(dso, path, /*in_build_id_cache=*/true);
@@ -255,7 +273,7 @@ static struct unwind_image *findnew_image(struct unwind_caches *caches, struct d
 		return NULL;
 	hash_add(caches->images, &image->node, key);
 	image->dso = dso__get(dso);
-	load(image);
+	load(image, caches->held_files);
 	return image;
 }
 

@@ -38,9 +38,12 @@ struct unwind_image {
 	struct dso		*dso;
 	char			*path;
 	bool			in_build_id_cache;
+	/* Set if the file is one of these, whatever is at @path. */
+	struct held_files	*held_files;
 	struct stat		stat;
 	/* The file is missing, or is not or no longer the one that was recorded. */
 	bool			lost;
+	bool			has_go;
 	GElf_Ehdr		ehdr;
 
 	/* Has .eh_frame, and .eh_frame_hdr if that has @nr_fdes to search. */

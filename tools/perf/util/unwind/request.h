@@ -19,6 +19,7 @@ struct unwind_caches {
 	DECLARE_HASHTABLE(images, 10);
 	struct x86_cached_callees	*callees;
 	struct unwind_cached		*cached;
+	struct held_files		*held_files;
 };
 
 /* A stack that is to be unwound. */

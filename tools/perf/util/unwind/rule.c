@@ -92,6 +92,17 @@ static enum unwind_rule_kind compact(struct unwind_rule *rule, Dwarf_Frame *fram
 	return UNWIND_RULE__COMPACT;
 }
 
+/* Go has its rules in .debug_frame, and C code that is linked with it does not. */
+static bool is_go(const struct unwind_image *image, u64 addr)
+{
+	Dwarf_Frame *frame = NULL;
+	bool found = image->has_go && image->ehdr.e_machine == EM_X86_64 &&
+		     dwarf_cfi_addrframe(image->eh_cfi, addr, &frame);
+
+	free(frame);
+	return found;
+}
+
 const struct unwind_rule *unwind_rules__find(struct unwind_rules *cache,
 					     const struct unwind_code *code,
 					     const struct unwind_reg_set *set, u64 ip)
@@ -121,6 +132,7 @@ const struct unwind_rule *unwind_rules__find(struct unwind_rules *cache,
 
 	frame = unwind_code__frame(code, ip);
 	rule->kind = frame ? compact(rule, frame, set) : UNWIND_RULE__NONE;
+	rule->is_go = rule->kind == UNWIND_RULE__COMPACT && is_go(image, addr);
 	free(frame);
 	return rule;
 }

@@ -67,6 +67,8 @@ struct unwind_rule {
 	bool	sp_is_cfa;
 	/* The "caller" was interrupted by a signal, and did not call. */
 	bool	is_signal_frame;
+	/* Of Go code for x86-64, which saves BP without saying so. */
+	bool	is_go;
 	u8	saved_reg[UNWIND_RULE_MAX_SAVED];
 	s16	saved_offset[UNWIND_RULE_MAX_SAVED];
 };

@@ -128,6 +128,7 @@ int unwinder__unwind(struct unwinder *unwinder, struct thread *thread, struct pe
 	req.cache_rules = opts->cache_rules;
 
 	mutex_lock(&unwinder->lock);
+	unwinder->caches.held_files = opts->held_files;
 	err = walk(unwinder, &req, opts, chain);
 	if (!err && !opts->best_effort)
 		unwind_stats__add(&unwinder->stats, &req, chain);

@@ -6,6 +6,7 @@
 
 #include "chain.h"
 
+struct held_files;
 struct perf_sample;
 struct thread;
 
@@ -31,6 +32,8 @@ struct unwinder_opts {
 	bool join;
 	/* The chain is only a hint: do not report errors, or count it. */
 	bool best_effort;
+	/* If set, binaries are taken from here first. */
+	struct held_files *held_files;
 };
 
 /* Of the chains since the last unwinder__report(). */

@@ -18,8 +18,6 @@
 #include "util/evsel.h"
 #include "util/perf_regs.h"
 
-#define MIN_COMMON_CALLERS 4
-
 static const struct unwind_frame *last_frame(const struct unwind_request *req)
 {
 	return &req->trail->frames[req->trail->nr - 1];
@@ -52,7 +50,6 @@ static u64 find_meeting(const struct unwind_request *req, const struct ip_callch
 			return fp == last->fp ? i : 0;
 		if (pc != callchain->ips[i])
 			return 0;
-		/* Go's rules do not restore BP, so they meet by SP instead. */
 		if (pc - 1 == last->ip && fp + 2 * req->word_size == last->sp)
 			return i + 1;
 		if (!unwind_request__read(req, fp, &fp))
@@ -74,28 +71,23 @@ bool x86_fp_chain__continue(const struct unwind_request *req, struct unwind_chai
 {
 	const struct ip_callchain *callchain = req->sample->callchain;
 	struct unwind_code code = {};
-	bool has_rules = chain->stop == UNWIND_STOP__DUMP_TOO_SMALL ||
-			 chain->stop == UNWIND_STOP__OUT_OF_REACH;
-	enum unwind_fp fp = UNWIND_FP__UNKNOWN;
+	bool dump_ended = chain->stop == UNWIND_STOP__DUMP_TOO_SMALL ||
+			  chain->stop == UNWIND_STOP__OUT_OF_REACH;
+	bool omits_fp = false;
 	int nr = chain->nr;
 	u64 i;
 
 	if (!callchain || !unwind_request__is_x86(req) ||
-	    (!has_rules && chain->stop != UNWIND_STOP__NO_INFO))
+	    (!dump_ended && chain->stop != UNWIND_STOP__NO_INFO))
 		return false;
 
 	i = find_meeting(req, callchain);
 	if (!i)
 		return false;
 
-	if (has_rules) {
-		int common = i - first_user_caller(callchain);
-
+	if (dump_ended) {
 		unwind_code__find(&code, req, last_frame(req)->ip);
-		fp = unwind_cached__fp(req, &code, last_frame(req)->ip);
-		/* The kernel has to have all our callers but a leaf's, and not just a few. */
-		if (fp == UNWIND_FP__UNKNOWN && common < max(nr - 2, MIN_COMMON_CALLERS))
-			return false;
+		omits_fp = unwind_cached__omits_fp(req, &code, last_frame(req)->ip);
 	}
 
 	for (; i < callchain->nr && callchain->ips[i]; i++) {
@@ -104,17 +96,17 @@ bool x86_fp_chain__continue(const struct unwind_request *req, struct unwind_chai
 		/* The kernel follows whatever is in BP. */
 		if (ip < code.start || ip >= code.end)
 			unwind_code__find(&code, req, ip);
-		if (fp == UNWIND_FP__OMITTED || !code.executable || !unwind_chain__add(chain, ip))
+		if (omits_fp || !code.executable || !unwind_chain__add(chain, ip))
 			return chain->nr > nr;
-		fp = unwind_cached__fp(req, &code, ip);
+		omits_fp = unwind_cached__omits_fp(req, &code, ip);
 	}
 
 	/* That has a caller, unless it is where glibc calls main() or a thread's function. */
-	if (fp == UNWIND_FP__OMITTED && !strstarts(dso__short_name(code.image->dso), "libc.so"))
+	if (omits_fp && !strstarts(dso__short_name(code.image->dso), "libc.so"))
 		return chain->nr > nr;
 
 	/* Without rules, a null BP marks the outermost frame. */
-	if ((chain->nr > nr || (!has_rules && !last_frame(req)->fp)) &&
+	if ((chain->nr > nr || (!dump_ended && !last_frame(req)->fp)) &&
 	    !kernel_ran_out_of_room(req->sample))
 		chain->stop = UNWIND_STOP__COMPLETE;
 	return chain->nr > nr;

@@ -172,6 +172,14 @@ static bool ends_suspiciously_soon(const struct unwind_chain *chain)
 	       (chain->nr == 1 && chain->stop == UNWIND_STOP__COMPLETE);
 }
 
+/* There a short chain is normal, and ends where the runtime has changed stacks. */
+static bool in_go_program(const struct unwind_request *req)
+{
+	struct unwind_code code;
+
+	return unwind_code__find(&code, req, req->ip) && code.image->has_go;
+}
+
 static int walk_through_stubs(const struct unwind_request *req, struct unwind_chain *chain,
 			      int max_stubs)
 {
@@ -180,7 +188,7 @@ static int walk_through_stubs(const struct unwind_request *req, struct unwind_ch
 	struct unwind_variant caller;
 
 	if (err || !max_stubs || !rest.max ||
-	    !(chain->top_has_no_rule || ends_suspiciously_soon(chain)) ||
+	    !(chain->top_has_no_rule || (ends_suspiciously_soon(chain) && !in_go_program(req))) ||
 	    !find_caller(req, &caller))
 		return err;
 
