@@ -41,6 +41,17 @@ check_mappings_of_the_moment()
 	same "$expected" "$(chains perf-stock)"
 }
 
+check_a_debug_file_in_a_chroot()
+{
+	mkdir root
+	cc "${cflags[@]}" -g -static -fno-asynchronous-unwind-tables -o root/prog \
+		"$sources/recorded.c" 2> /dev/null
+	objcopy --only-keep-debug root/prog root/prog.debug
+	objcopy --strip-all --add-gnu-debuglink=root/prog.debug root/prog
+	HOME=$PWD "${record[@]}" "${getppid[@]}" chroot root /prog exec 2> log
+	has '100.0% of 20 call chains are whole' log
+}
+
 check_threads_outlive_their_leader()
 {
 	"${record[@]}" "${getppid[@]}" "$prog" leader 2> log

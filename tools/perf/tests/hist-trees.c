@@ -29,12 +29,12 @@ static int with_symbols(int (*check)(void))
 		/* Names are not in address order. */
 		char name[] = { 'a' + nr * 5 % NR_FUNCTIONS, '\0' };
 
-		/* Every second one has the range of the one before, and most are inlined there. */
+		/* Every second one is inlined into the one before, and has its range. */
 		syms[nr] = symbol__new(nr / 2 * FUNCTION_SIZE, FUNCTION_SIZE, STB_GLOBAL, STT_FUNC,
 				       name);
 		if (!syms[nr])
 			break;
-		symbol__set_inlined(syms[nr], nr % 2 && nr > 1);
+		symbol__set_inlined(syms[nr], nr % 2);
 	}
 	symbol_conf.use_callchain = true;
 	ret = nr == NR_FUNCTIONS ? check() : TEST_FAIL;
@@ -55,6 +55,10 @@ static int check_symbols(void)
 		if (_sort__sym_cmp(a, b) < 0 && _sort__sym_cmp(b, c) < 0)
 			TEST_ASSERT_VAL("transitivity", _sort__sym_cmp(a, c) < 0);
 	}
+
+	/* Now it is another function with the same range, as from another build. */
+	symbol__set_inlined(syms[1], false);
+	TEST_ASSERT_VAL("names", _sort__sym_cmp(syms[0], syms[1]));
 	return TEST_OK;
 }
 

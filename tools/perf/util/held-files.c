@@ -188,7 +188,7 @@ static void hold_debug_file(struct held_files *held, struct held_file *file, int
 	char path[PATH_MAX];
 	int debug_fd;
 
-	if (!held->use_cache || is_cached(&file->bid, "/debug") || held->nr_fds >= held->max_fds)
+	if (is_cached(&file->bid, "/debug") || held->nr_fds >= held->max_fds)
 		return;
 
 	debug_fd = mapped_file__open_debug(binary, fd, &id, path);
@@ -390,17 +390,18 @@ static struct held_file *find_file(struct held_files *held, struct dso *dso)
 	return dso__has_build_id(dso) && hashmap__find(&held->files, &id, &file) ? file : NULL;
 }
 
-int held_files__open(struct held_files *held, struct dso *dso)
+int held_files__open(struct held_files *held, struct dso *dso, bool debug)
 {
-	struct held_file *file;
+	struct held_file *binary, *file;
 	int fd = -1;
 
 	if (!held)
 		return -1;
 
 	mutex_lock(&held->lock);
-	file = find_file(held, dso);
-	if (file && file->fd >= 0 && fd__has_build_id(file->fd, &file->bid))
+	binary = find_file(held, dso);
+	file = binary && debug ? binary->debug : binary;
+	if (file && file->fd >= 0 && fd__has_build_id(file->fd, &binary->bid))
 		fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
 	mutex_unlock(&held->lock);
 	return fd;

@@ -25,8 +25,8 @@ void held_files__delete(struct held_files *held);
 /* For mappings that were there before. Ignores all but PERF_RECORD_MMAP2. */
 void held_files__add_synthesized(struct held_files *held, const union perf_event *event);
 
-/* Returns a new descriptor of the file of @dso, or -1 if that is not held. For any thread. */
-int held_files__open(struct held_files *held, struct dso *dso);
+/* Returns a new descriptor of the file or debug file of @dso, or -1. For any thread. */
+int held_files__open(struct held_files *held, struct dso *dso, bool debug);
 
 /* Caches the DSOs that their paths no longer lead to: @all, or those that were hit. */
 void held_files__cache(struct held_files *held, struct perf_session *session, bool all);

@@ -47,7 +47,7 @@ for link in -pie -no-pie -static; do
 
 	diff -u <(labels 'one|two') <(rows --no-children)
 	diff -u /dev/null <(comm -23 <(labels 'one|two|main') <(rows --children))
-	diff -u <(labels 'one|two') <(rows -S "$(labels 'one|two' | paste -sd,)")
+	diff -u <(labels 'one|two') <(rows --no-children -S "$(labels 'one|two' | paste -sd,)")
 	diff -u /dev/null <(rows --hide-unresolved 2> /dev/null)
 	diff -u <(echo '[unknown]') \
 		<(perf script -i perf.data -G -F ip,sym --dsos prog | awk '{ print $2 }' | sort -u)

@@ -18,6 +18,14 @@ test_syscall_payloads()
 	fi
 }
 
+test_children_of_a_running_process()
+{
+	sh -c 'for i in $(seq 300); do sleep 0.1; done' &
+	perf trace -e sched:sched_process_exec --max-events 1 -p $! 2> "$tmp/out"
+	kill $!
+	expect 'filename: "/.*/sleep", '
+}
+
 test_dynamic_strings()
 {
 	trace -e sched:sched_process_exec -- sleep 0
@@ -71,6 +79,7 @@ test_escapes()
 
 test_syscall_payloads
 test_dynamic_strings
+test_children_of_a_running_process
 test_two_long_paths
 test_without_btf
 test_constant_strings

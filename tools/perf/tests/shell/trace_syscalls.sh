@@ -85,4 +85,7 @@ expect 'fcntl\(fd: 8, cmd: GETFD\) += CLOEXEC$'
 build 'fork()' && replay || exit 1
 expect 'clone\(.*flags: CHILD_CLEARTID\|CHILD_SETTID\|0x[0-9a-f]+,'
 
+build 'siginfo_t i; fork() && waitid(0, 0, &i, 4 /* WEXITED */)' && replay || exit 1
+expect 'waitid\(.*\) += 0$'
+
 exit $status

@@ -16,6 +16,7 @@
 #include <linux/string.h>
 
 #include "binary.h"
+#include "dwarf/zstd.h"
 #include "output-file.h"
 #include "profile.h"
 #include "samples.h"
@@ -213,8 +214,8 @@ static void explain_empty(struct conversion *c, const struct autofdo_coverage *c
 		log_warn(c, "'%s' never ran: nothing that was recorded has its build ID, path or file name.\n",
 			 binary);
 	} else if (coverage->missing_dwo) {
-		log_warn(c, "'%s' has split DWARF, and %s is missing or from another build.\n",
-			 binary, coverage->missing_dwo);
+		log_warn(c, "'%s' has split DWARF, and %s is %s.\n", binary,
+			 coverage->missing_dwo, DWARF_DWO_TROUBLE);
 	} else if (coverage->nr_without_line > coverage->nr_impossible &&
 		   explain_loss(c, coverage, tally)) {
 		return;
@@ -240,8 +241,8 @@ static void explain_gaps(struct conversion *c, const struct autofdo_coverage *co
 		log_warn(c, "'%s' never ran in %zu of the %zu recordings.\n",
 			 binary, nr_inputs - tally->nr_mapped, nr_inputs);
 	if (coverage->missing_dwo) {
-		log_warn(c, "some functions are left out, as %s is missing or from another build.\n",
-			 coverage->missing_dwo);
+		log_warn(c, "some functions are left out, as %s is %s.\n", coverage->missing_dwo,
+			 DWARF_DWO_TROUBLE);
 	} else {
 		explain_loss(c, coverage, tally);
 	}

@@ -2,8 +2,13 @@
 #ifndef __PERF_DWARF_ZSTD_H
 #define __PERF_DWARF_ZSTD_H
 
+#include <elfutils/version.h>
 #include <libelf.h>
 #include <stdbool.h>
+
+/* What can be wrong with a .dwo file. libdw opens those itself. */
+#define DWARF_DWO_TROUBLE (_ELFUTILS_PREREQ(0, 189) ? "missing or from another build" :	\
+	"missing, from another build, or compressed with zstd (which takes libelf 0.189)")
 
 /*
  * If libelf is too old for the zstd sections of the file @fd, closes that, and

@@ -125,6 +125,11 @@ static bool is_recorded_cut(const struct summing *s, const struct perf_sample *s
 	if (attr->sample_stack_user)
 		return !has_stack_dump(sample) && nr &&
 		       chain->ips[chain->nr - 1] == PERF_CONTEXT_USER;
+	/* The limits of perf's BPF program, and of the kernel's deferred unwinder. */
+	if (evsel__is_offcpu_event(sample->evsel))
+		return nr == 32;
+	if (sample->merged_callchain)
+		return nr >= 510;
 	/* A recording does not tell if kernel.perf_event_max_stack was changed. */
 	return nr == (u64)(attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH);
 }

@@ -79,8 +79,8 @@ static int reopen(const struct unwind_image *image)
 {
 	if (image->lost)
 		return -1;
-	if (image->held_files)
-		return held_files__open(image->held_files, image->dso);
+	if (image->is_held)
+		return held_files__open(image->held_files, image->dso, /*debug=*/false);
 	return open_matching(image->dso, image->path, image->in_build_id_cache);
 }
 
@@ -221,7 +221,7 @@ static bool read_eh_frame(struct unwind_image *image, Elf *elf, int fd)
 	return true;
 }
 
-static void load(struct unwind_image *image, struct held_files *held_files)
+static void load(struct unwind_image *image)
 {
 	struct dso *dso = image->dso;
 	char path[PATH_MAX];
@@ -233,10 +233,9 @@ static void load(struct unwind_image *image, struct held_files *held_files)
 	mutex_unlock(dso__lock(dso));
 
 	__symbol__join_symfs(path, sizeof(path), dso__long_name(dso));
-	fd = held_files__open(held_files, dso);
-	if (fd >= 0)
-		image->held_files = held_files;
-	else
+	fd = held_files__open(image->held_files, dso, /*debug=*/false);
+	image->is_held = fd >= 0;
+	if (fd < 0)
 		fd = open_matching(dso, path, /*in_build_id_cache=*/false);
 	if (fd < 0 && dso__build_id_filename(dso, path, sizeof(path), /*is_debug=*/false)) {
 		image->in_build_id_cache = true;
@@ -273,7 +272,8 @@ static struct unwind_image *findnew_image(struct unwind_caches *caches, struct d
 		return NULL;
 	hash_add(caches->images, &image->node, key);
 	image->dso = dso__get(dso);
-	load(image, caches->held_files);
+	image->held_files = caches->held_files;
+	load(image);
 	return image;
 }
 
@@ -504,6 +504,13 @@ bool unwind_image__has_debug_frame(struct unwind_image *image)
 	if (!close_unchanged(image, fd)) {
 		zfree(&image->debug.bytes);
 		zfree(&image->debug_path);
+	}
+
+	fd = image->debug.bytes ? -1 :
+	     held_files__open(image->held_files, image->dso, /*debug=*/true);
+	if (fd >= 0) {
+		read_debug_frame(image, fd, image->path);
+		close(fd);
 	}
 
 	for (size_t i = 0; i < ARRAY_SIZE(debug_files) && !image->debug.bytes; i++) {

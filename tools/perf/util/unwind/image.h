@@ -38,8 +38,9 @@ struct unwind_image {
 	struct dso		*dso;
 	char			*path;
 	bool			in_build_id_cache;
-	/* Set if the file is one of these, whatever is at @path. */
 	struct held_files	*held_files;
+	/* The file is one of those, whatever is at @path. */
+	bool			is_held;
 	struct stat		stat;
 	/* The file is missing, or is not or no longer the one that was recorded. */
 	bool			lost;

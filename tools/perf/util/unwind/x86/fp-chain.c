@@ -101,6 +101,10 @@ bool x86_fp_chain__continue(const struct unwind_request *req, struct unwind_chai
 		omits_fp = unwind_cached__omits_fp(req, &code, ip);
 	}
 
+	/* The walk has gone on past a null, so that was no return address. */
+	if (i + 1 < callchain->nr)
+		return chain->nr > nr;
+
 	/* That has a caller, unless it is where glibc calls main() or a thread's function. */
 	if (omits_fp && !strstarts(dso__short_name(code.image->dso), "libc.so"))
 		return chain->nr > nr;
