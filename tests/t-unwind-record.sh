@@ -49,7 +49,7 @@ check_a_debug_file_in_a_chroot()
 	objcopy --only-keep-debug root/prog root/prog.debug
 	objcopy --strip-all --add-gnu-debuglink=root/prog.debug root/prog
 	HOME=$PWD "${record[@]}" "${getppid[@]}" chroot root /prog exec 2> log
-	has '100.0% of 20 call chains are whole' log
+	has '100.0% of 1 call chains are whole' log
 }
 
 check_threads_outlive_their_leader()

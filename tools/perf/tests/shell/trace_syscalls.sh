@@ -76,8 +76,8 @@ perf trace -e umask -- sh -c '
 	kill -STOP $$; umask 123' 2> "$tmp/out"
 expect 'umask\(mask: 83\)'
 
-build 'dup2(2, 7); dup2(2, 8); fcntl(8, F_SETFD, FD_CLOEXEC); fcntl(7, F_GETFD); fcntl(8, F_GETFD)' &&
-	replay || exit 1
+build 'dup2(2, 7); dup2(2, 8); fcntl(8, F_SETFD, FD_CLOEXEC);
+       fcntl(7, F_GETFD); fcntl(8, F_GETFD)' && replay || exit 1
 expect 'fcntl\(fd: 8, cmd: SETFD, arg: CLOEXEC\)'
 expect 'fcntl\(fd: 7, cmd: GETFD\) += 0$'
 expect 'fcntl\(fd: 8, cmd: GETFD\) += CLOEXEC$'
