@@ -52,6 +52,15 @@ check_a_debug_file_in_a_chroot()
 	has '100.0% of 1 call chains are whole' log
 }
 
+# It has neither an inode nor a build ID, and no held file may stand in for it.
+check_the_vdso_with_an_empty_cache()
+{
+	echo 'int main(void) { for (int i = 0; i < 5000000; i++) gettimeofday(&(long[2]){}, 0); }' |
+		cc -w -include sys/time.h -x c -o clock -
+	HOME=$PWD "${record[@]}" -e cpu-clock:u ./clock 2> log
+	same 0 "$(grep -c 'no unwind information' log)"
+}
+
 check_threads_outlive_their_leader()
 {
 	"${record[@]}" "${getppid[@]}" "$prog" leader 2> log

@@ -384,7 +384,7 @@ static struct held_file *find_file(struct held_files *held, struct dso *dso)
 	struct held_file *file;
 
 	/* Try the inode first: the build ID may be that of what is now at the path. */
-	if (hashmap__find(&held->files, &id, &file))
+	if (id.mmap2_valid && hashmap__find(&held->files, &id, &file))
 		return file;
 	id.mmap2_valid = false;
 	return dso__has_build_id(dso) && hashmap__find(&held->files, &id, &file) ? file : NULL;

@@ -16,7 +16,8 @@ cd "$dir"
 err=0
 
 # prog DEPTH MILLISECONDS: spins under that many calls, which take 32 kB at 200.
-cc -O1 -fomit-frame-pointer -fasynchronous-unwind-tables -fno-inline -o prog -x c - << 'END'
+cc -O1 -fomit-frame-pointer -fasynchronous-unwind-tables -fno-inline -Wl,--build-id \
+	-o prog -x c - << 'END'
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
