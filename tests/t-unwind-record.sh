@@ -55,10 +55,17 @@ check_a_debug_file_in_a_chroot()
 # It has neither an inode nor a build ID, and no held file may stand in for it.
 check_the_vdso_with_an_empty_cache()
 {
-	echo 'int main(void) { for (int i = 0; i < 5000000; i++) gettimeofday(&(long[2]){}, 0); }' |
-		cc -w -include sys/time.h -x c -o clock -
-	HOME=$PWD "${record[@]}" -e cpu-clock:u ./clock 2> log
-	same 0 "$(grep -c 'no unwind information' log)"
+	cc -O2 -include time.h -x c -o clock - <<- 'END'
+		int main(void)
+		{
+			for (int i = 0; i < 10000000; i++)
+				clock_gettime(CLOCK_MONOTONIC, &(struct timespec){});
+		}
+	END
+	HOME=$PWD "${record[@]}" -q -e cpu-clock:u ./clock
+	perf script -i data -F ip,sym,dso |
+		awk -v RS= '/\[vdso\]/ { print / main / ? "whole" : "cut" }' | sort -u > log
+	same whole "$(cat log)"
 }
 
 check_threads_outlive_their_leader()
