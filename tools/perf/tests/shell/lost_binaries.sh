@@ -133,7 +133,7 @@ expect "a debug file that goes with its binary"
 gcc -O1 -Wl,--build-id=0x"$(printf 'cd%.0s' {1..32})" -DHOT=spin prog.c -o long_id
 afresh long_id
 record ./prog
-cp new prog
+rm prog
 expect "a build ID that is too long for the kernel"
 
 gcc -O1 -Wl,--build-id=none -DHOT=spin prog.c -o old_without_id
