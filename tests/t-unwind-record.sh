@@ -44,11 +44,13 @@ check_mappings_of_the_moment()
 check_a_debug_file_in_a_chroot()
 {
 	mkdir root
-	cc "${cflags[@]}" -g -static -fno-asynchronous-unwind-tables -o root/prog \
-		"$sources/recorded.c" 2> /dev/null
+	# Only a process that lives leads perf to its files.
+	echo 'int main(void) { sleep(1); getppid(); return sleep(0); }' |
+		cc "${cflags[@]}" -g -static -fno-asynchronous-unwind-tables -include unistd.h \
+			-x c -o root/prog -
 	objcopy --only-keep-debug root/prog root/prog.debug
 	objcopy --strip-all --add-gnu-debuglink=root/prog.debug root/prog
-	HOME=$PWD "${record[@]}" "${getppid[@]}" chroot root /prog exec 2> log
+	HOME=$PWD "${record[@]}" "${getppid[@]}" chroot root /prog 2> log
 	has '100.0% of 1 call chains are whole' log
 }
 
