@@ -45,9 +45,11 @@ check_a_debug_file_in_a_chroot()
 {
 	mkdir root
 	# Only a process that lives leads perf to its files.
-	echo 'int main(void) { sleep(1); getppid(); return sleep(0); }' |
-		cc "${cflags[@]}" -g -static -fno-asynchronous-unwind-tables -include unistd.h \
-			-x c -o root/prog -
+	cc "${cflags[@]}" -g -static -fno-asynchronous-unwind-tables -x c -o root/prog - <<- 'END'
+		#include <unistd.h>
+		void inner(void) { volatile char pad[64] = { 0 }; getppid(); sleep(pad[0]); }
+		int main(void) { sleep(1); inner(); return sleep(0); }
+	END
 	objcopy --only-keep-debug root/prog root/prog.debug
 	objcopy --strip-all --add-gnu-debuglink=root/prog.debug root/prog
 	HOME=$PWD "${record[@]}" "${getppid[@]}" chroot root /prog 2> log
